@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.25)
+project(lanedb VERSION 0.1.0 LANGUAGES C CXX)
+
+option(LANEDB_WERROR "Treat warnings as errors" OFF)
+option(LANEDB_TESTS "Build the unit tests" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2" CACHE STRING "Flags of a release build" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The virtual GPU is a shared library that links some of the same layers.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+if(LANEDB_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+include(cmake/Layers.cmake)
+
+lanedb_add_folders(src device)
+if(LANEDB_TESTS)
+  enable_testing()
+  find_package(GTest REQUIRED)
+  lanedb_add_folders(tests/unit)
+endif()

@@ -1,0 +1,36 @@
+# Adds every folder below the given roots that has a CMakeLists.txt.
+function(lanedb_add_folders)
+  foreach(root ${ARGN})
+    file(GLOB_RECURSE lists CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${root}/CMakeLists.txt)
+    foreach(list ${lists})
+      get_filename_component(folder ${list} DIRECTORY)
+      add_subdirectory(${folder})
+    endforeach()
+  endforeach()
+endfunction()
+
+# lanedb_layer(NAME LIBRARY...): the sources of this folder, as the library lanedb_NAME.
+function(lanedb_layer name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  if(sources)
+    add_library(lanedb_${name} STATIC ${sources})
+    set(scope PUBLIC)
+  else()
+    add_library(lanedb_${name} INTERFACE)
+    set(scope INTERFACE)
+  endif()
+  target_include_directories(lanedb_${name} ${scope} ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
+  target_link_libraries(lanedb_${name} ${scope} ${ARGN})
+endfunction()
+
+# lanedb_unit_tests(NAME LIBRARY...): the sources of this folder, as the GoogleTest program NAME_test.
+function(lanedb_unit_tests name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name}_test ${sources})
+  # Optimising test bodies costs more build time than it saves.
+  target_compile_options(${name}_test PRIVATE -O0)
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_link_libraries(${name}_test PRIVATE ${ARGN} GTest::gtest_main)
+  add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+endfunction()

@@ -1,0 +1,22 @@
+# Debian packages by purpose, and the function that installs the missing ones. Sourced by the scripts.
+
+build_packages=(g++ cmake ninja-build ccache pkg-config libdw-dev libelf-dev libedit-dev libfmt-dev
+  libzydis-dev libsleef-dev spirv-headers opencl-c-headers)
+# What it takes to build and run an OpenCL C program.
+opencl_packages=(clang-15 llvm-spirv-15 ocl-icd-opencl-dev pocl-opencl-icd)
+test_packages=(libgtest-dev librapidcheck-dev gdb dwz libc6-dbg spirv-tools piglit python3-pytest
+  python3-pytest-xdist python3-pexpect)
+lint_packages=(clang-format-14 clang-tidy-14 python3-venv git)
+
+install_missing() {
+  local missing=() package
+  for package in "$@"; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  echo "Installing Debian packages: ${missing[*]}"
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  [ "$(id -u)" = 0 ] || as_root=(sudo "${as_root[@]}")
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}

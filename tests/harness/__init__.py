@@ -1,0 +1,1 @@
+"""What the tests share: toolchains, a terminal and the transcript format."""

@@ -1,0 +1,1 @@
+lanedb_unit_tests(base lanedb_base)
