@@ -1,0 +1,2 @@
+# The interface that every back end implements. May include base, symbols and arch.
+lanedb_layer(target lanedb_base)
