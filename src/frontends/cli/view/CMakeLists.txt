@@ -1,0 +1,2 @@
+# The session, and the text that several commands share: frames, source lines, displays and thread ids.
+lanedb_layer(cli_view lanedb_cli_interpreter)
