@@ -1,11 +1,18 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>
 
 // Taking C++ names apart.
 namespace lanedb {
+
+constexpr std::string_view kAnonymousNamespace = "(anonymous namespace)";
+
+bool is_identifier_char(char c);
+// The length of the "operator+=" or "operator bool" that starts at `at`; 0 if none does.
+std::size_t operator_name_length(std::string_view text, std::size_t at);
 
 // The name itself if it is not mangled.
 std::string demangle(std::string_view linkage_name);
@@ -31,8 +38,10 @@ std::string_view identifier_of(std::string_view component);
 // Removes every "[abi:...]".
 std::string without_abi_tags(std::string_view name);
 
-// One spelling for what compilers and users write in several: blanks, "long unsigned int", "3UL", "const T".
-// For comparing, not for showing.
+// As GDB shows a compiler's name for a type: "A<long unsigned int, const char *>" gives
+// "A<unsigned long, char const*>".
+std::string standard_spelling(std::string_view name);
+// The same without needless blanks, "(void)" and the suffix of "3UL". For comparing, not for showing.
 std::string canonical_name(std::string_view name);
 
 // GDB's matching of a typed function name. Template arguments and ABI tags that `typed` leaves out are

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/address.h"
@@ -52,6 +53,10 @@ struct Qualifiers {
   bool is_atomic = false;
 
   bool operator==(const Qualifiers&) const = default;
+  Qualifiers operator|(Qualifiers other) const {
+    return {is_const || other.is_const, is_volatile || other.is_volatile, is_restrict || other.is_restrict,
+            is_atomic || other.is_atomic};
+  }
 };
 
 struct Member {
@@ -83,6 +88,7 @@ struct Method {
   bool is_artificial = false;
   bool is_virtual = false;
   std::optional<std::uint64_t> vtable_index;
+  bool is_defaulted = false;  // `= default` inside the class, or `= delete`
 };
 
 // Parameter packs are flattened.
