@@ -1,3 +1,3 @@
 # Registers, calling conventions and instruction decoding. May include base and symbols.
 find_package(Zydis REQUIRED)
-lanedb_layer(arch lanedb_base Zydis::Zydis)
+lanedb_layer(arch lanedb_symbols Zydis::Zydis)
