@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "values/format.h"
+#include "values/value.h"
+
+namespace lanedb {
+
+// How a printer shows one value: `SUMMARY = {CHILDREN}`, or either alone. Valid as long as the value.
+struct Rendering {
+  enum class Shape {
+    Fields,  // {name = value, ...}
+    Array,   // {value, ...}
+    Map,     // {[key] = value, ...}: children alternate, key and value
+  };
+
+  std::string summary;
+  std::optional<Value> stand_in;  // is shown in place of a summary
+  Shape shape = Shape::Fields;
+  // Called with 0, 1, 2... until it gives nothing or reaches `child_count`; an editor may start anywhere. It
+  // may throw. Empty if there are no children.
+  std::function<std::optional<NamedValue>(std::uint64_t index)> child;
+  std::optional<std::uint64_t> child_count;
+  // The summary says it all, and children are only for an editor to unfold. It is then "..." in a frame's
+  // arguments unless `is_brief` is set too.
+  bool is_summary_complete = false;
+  // It is short enough to be shown whole in a frame's arguments, as a scalar is.
+  bool is_brief = false;
+};
+
+// Gives nothing for a value that is not its own, and must be quick to say so. It never sees a reference. If
+// it throws, the value is shown raw. When `options.summary` is set, only a brief summary will be used.
+using Printer = std::function<std::optional<Rendering>(const Value& value, const PrintOptions& options)>;
+
+struct PrinterGroup {
+  struct Entry {
+    std::string name;  // "sycl::_V1::id"
+    Printer printer;
+    bool is_enabled = true;
+  };
+
+  std::string name;  // "SYCL"
+  std::vector<Entry> entries;
+  bool is_enabled = true;
+};
+
+class PrinterRegistry {
+ public:
+  // Makes the group if it is new. A later group wins over an earlier one.
+  void add(std::string_view group, std::string name, Printer printer);
+  // To list, enable and disable them.
+  std::vector<PrinterGroup>& groups() { return groups_; }
+  const std::vector<PrinterGroup>& groups() const { return groups_; }
+
+  // By the first enabled printer that takes it.
+  std::optional<Rendering> render(const Value& value, const PrintOptions& options) const;
+
+ private:
+  std::vector<PrinterGroup> groups_;
+};
+
+// `count` children named "[0]", "[1]"...
+Rendering array_rendering(std::string summary, std::uint64_t count,
+                          std::function<Value(std::uint64_t)> element);
+Rendering fields_rendering(std::string summary, std::vector<NamedValue> fields);
+
+}  // namespace lanedb
