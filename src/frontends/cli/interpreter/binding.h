@@ -19,6 +19,8 @@ struct Binding {
   std::string syntax;                // for help: "on|off", "NUMBER|unlimited"
   std::vector<std::string> choices;  // for completion
   bool is_path = false;
+  bool is_number = false;  // so an expression may stand for it
+  bool keeps_trailing_blanks = false;
 };
 
 // Parsers with GDB's rules and messages.
@@ -27,6 +29,8 @@ bool parse_bool(std::string_view text);  // empty means on
 std::size_t parse_choice(std::string_view text, const std::vector<std::string>& choices);
 // Resolves the backslash escapes of C.
 std::string unescape(std::string_view text);
+// Replaces a leading "~" with the home folder.
+std::string expand_home(std::string_view path);
 
 // In all of these, the variable must outlive the command table.
 

@@ -46,6 +46,7 @@ struct Command {
   std::vector<std::string> keywords;  // further words that Tab offers
   bool repeats = true;                // whether Enter runs it again
   bool opens_block = false;           // whether it calls Interpreter::read_block
+  bool keeps_trailing_blanks = false;
   // Gets the rest of the line, trimmed. A prefix command that has one also gets unknown subcommands; one that
   // has none lists its subcommands.
   std::function<void(std::string_view arguments)> run;
@@ -80,6 +81,7 @@ class CommandTable {
     Command command;
     std::shared_ptr<const Setting> setting;  // for both its `set` and its `show`
     std::optional<Script> definition;        // of a user's command
+    bool is_user_prefix = false;
     std::map<std::string, Entry, std::less<>> children;
   };
   struct Match {
@@ -103,8 +105,13 @@ class CommandTable {
   std::shared_ptr<Node> find(std::string_view name) const;
   const Node& root() const { return *root_; }
   const std::vector<std::shared_ptr<const Setting>>& settings() const { return settings_; }
+  // Gives a setting the value that the user typed, which for a number may be an expression.
+  void assign(const Setting& setting, std::string_view text) const;
+
+  std::function<std::int64_t(std::string_view)> evaluate_integer;
 
  private:
+  void show_group(const Node& group) const;
   Node& parent_of(std::string_view name) const;
 
   std::function<void(std::string_view)> print_;
@@ -112,6 +119,9 @@ class CommandTable {
   std::vector<std::shared_ptr<const Setting>> settings_;
 };
 
+// The entries of `prefix` that `word` may mean: one for each command, and only the exact one if there is one.
+std::vector<const CommandTable::Entry*> entries_matching(const CommandTable::Node& prefix,
+                                                         std::string_view word);
 // Removes the command word that `line` begins with, and returns it: "p" of "p/x y", or "!" of "!ls".
 std::string_view take_command_word(std::string_view& line);
 

@@ -11,7 +11,7 @@
 
 namespace lanedb::cli {
 
-enum class Style { File, Function, Variable, Address, Metadata, Title, Highlight };
+enum class Style { File, Function, Variable, Address, Metadata, Title, Highlight, Keyword, Literal, Comment };
 
 // The answer that a question assumes when nobody can give one. With None, a person must type y or n.
 enum class DefaultAnswer { None, Yes, No };
@@ -21,7 +21,7 @@ class Console {
  public:
   struct Options {
     bool confirm = true;
-    bool batch = false;
+    bool silent = false;  // only errors are shown
     bool styled = true;
     bool pagination = true;
     std::optional<unsigned> height;  // absent for unlimited
@@ -41,6 +41,8 @@ class Console {
   void print(fmt::format_string<Args...> format, Args&&... args) {
     write(fmt::format(format, std::forward<Args>(args)...));
   }
+  // A line about something that happens while the program runs. It is never paged, so it never throws.
+  void notice(std::string_view line);
   // Each is one line on standard error; the newline, and "warning: ", are added.
   void error(std::string_view message);
   void warning(std::string_view message);
@@ -49,8 +51,8 @@ class Console {
 
   // `text`, with colour if the output can show it.
   std::string styled(Style style, std::string_view text) const;
-  // Asks "QUESTION(y or n) ". With `confirm` off or in batch mode, it is not shown and gets its default, or
-  // yes.
+  // Asks "QUESTION(y or n) ". With `confirm` off it is not shown; where nobody is typing it is shown with
+  // its answer. Either way it gets its default, or yes.
   bool query(std::string_view question, DefaultAnswer answer = DefaultAnswer::None);
   // Runs `action` with the output appended to `text` instead of shown. What it wrote before throwing is kept.
   void capture(std::string& text, const std::function<void()>& action);
@@ -58,6 +60,7 @@ class Console {
   // Copies all output to a file; with `redirect`, the file alone gets it.
   void start_log(const std::string& path, bool overwrite, bool redirect);
   void stop_log();
+  void write_unlogged(std::string_view text);
   bool is_logging() const { return log_ != nullptr; }
 
   // Set only while a person is typing. Without it nothing is paged, and questions answer themselves.
@@ -71,6 +74,7 @@ class Console {
 
  private:
   void write_paged(std::string_view text);
+  void write_unpaged(std::string_view text);
   void wait_for_reader();
   // Returns whether the text should still be shown.
   bool write_to_log(std::string_view text);
@@ -81,6 +85,7 @@ class Console {
   bool log_redirects_ = false;
   bool shows_colour_ = false;
   bool paging_declined_ = false;
+  std::pair<unsigned, unsigned> terminal_size_;
   unsigned rows_used_ = 0;
   unsigned column_ = 0;
 };

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "frontends/cli/interpreter/command_table.h"
+#include "frontends/cli/interpreter/completion.h"
 #include "frontends/cli/interpreter/console.h"
 #include "frontends/cli/interpreter/input.h"
 
@@ -31,6 +32,10 @@ class Interpreter {
     std::function<void()> before_quit;
     // The truth of the expression of an `if` or `while`.
     std::function<bool(std::string_view)> is_true;
+    // Completes the end of a location or an expression.
+    std::function<Completion(Completes, std::string_view)> complete;
+    // Told how a shell command ended, as waitpid gives it.
+    std::function<void(int status)> shell_ended;
   };
 
   Interpreter();
@@ -64,6 +69,8 @@ class Interpreter {
   void interact(Input& input);
 
   // For the commands of the language itself.
+  const std::string& previous_command() const { return previous_; }
+  void forget_repeat() { repeat_.clear(); }
   enum class Jump { None, Break, Continue, EndOfList };
   void run_user_command(const Script& script, std::string_view arguments);
   // Runs the body of a `while` once, and returns whether the loop goes on.
@@ -82,26 +89,29 @@ class Interpreter {
   std::string prompt = "(lanedb) ";
   bool trace_commands = false;
   unsigned max_call_depth = 1024;
+  unsigned max_completions = 200;
 
  private:
   void run_input(Input& input);
   void dispatch(const CommandTable::Match& match);
   void run_user_hook(std::string_view kind, std::string_view name);
   void finish_command();
+  void check_stack();
   bool opens_block(std::string_view line) const;
   Script read_lines(std::string_view introduction, bool nests);
 
   Input* input_ = nullptr;
   bool from_terminal_ = false;
   bool in_after_command_ = false;
-  bool may_set_repeat_ = false;
   std::string repeat_;
+  std::string previous_;
   const std::function<bool()>* is_over_ = nullptr;
   const std::vector<std::string>* arguments_ = nullptr;
   std::vector<std::string> running_hooks_;
   Jump jump_ = Jump::None;
   unsigned call_depth_ = 0;
   unsigned nesting_ = 0;
+  const char* stack_start_ = nullptr;
   unsigned loop_depth_ = 0;
 };
 
