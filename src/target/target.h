@@ -79,6 +79,7 @@ struct Resume {
 struct DeviceFrame {
   Pc pc = 0;     // for a caller, the instruction after the call
   Address base;  // the frame base of its variables; differs between the activations of one lane
+  std::uint32_t register_offset = 0;  // added to a register's number to name it in this activation
 };
 
 using SignalSet = std::bitset<65>;

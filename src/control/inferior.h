@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <unordered_map>
+
+#include "base/lanes.h"
+#include "symbols/module_list.h"
+
+namespace lanedb {
+
+class Architecture;
+class Stack;
+class Target;
+
+// The host process (number 1) or a device. It outlives its target, so a reference to one is always safe.
+class Inferior {
+ public:
+  explicit Inferior(int number);
+  Inferior(const Inferior&) = delete;
+  Inferior& operator=(const Inferior&) = delete;
+  ~Inferior();
+
+  int number() const { return number_; }
+  bool is_device() const { return number_ != 1; }
+  // Null while nothing is running.
+  Target* target() const { return target_.get(); }
+  const Architecture& architecture() const;
+  ModuleList& modules() { return modules_; }
+  const ModuleList& modules() const { return modules_; }
+
+  // Of a stopped lane. Valid until that thread resumes, or anything is assigned to or called.
+  Stack& stack(LaneRef lane);
+  // The lane that the user last chose in that thread if it is active, or else the lowest active one.
+  int default_lane(ThreadId thread) const;
+  void remember_lane(LaneRef lane) { selected_lanes_[lane.thread] = lane.lane; }
+  // The user's name for it, or else the target's.
+  std::string thread_name(ThreadId thread) const;
+  void name_thread(ThreadId thread, std::string name) { names_[thread] = std::move(name); }
+
+  // For run control.
+  void connect(std::shared_ptr<Target> target);
+  void disconnect();
+  // Makes the lane seem to be `count` inlined calls further out, for as long as it stays at its PC.
+  void hide_inlined(LaneRef lane, int count);
+  void forget_stacks() { stacks_.clear(); }
+  void forget_stacks(ThreadId thread);
+  void forget_thread(ThreadId thread);
+
+ private:
+  struct Hidden {
+    Pc pc = 0;
+    int count = 0;
+  };
+
+  int number_;
+  std::shared_ptr<Target> target_;
+  ModuleList modules_;
+  std::map<std::pair<ThreadId, int>, std::unique_ptr<Stack>> stacks_;
+  std::unordered_map<ThreadId, Hidden> hidden_;
+  std::unordered_map<ThreadId, int> selected_lanes_;
+  std::unordered_map<ThreadId, std::string> names_;
+};
+
+}  // namespace lanedb

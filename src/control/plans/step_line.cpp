@@ -1,0 +1,158 @@
+#include "control/plans/step_line.h"
+
+#include "base/error.h"
+
+namespace lanedb {
+namespace {
+
+Decision through_row(ThreadView& thread, const FrameView& top) {
+  PcRange row = thread.row();
+  // A recursive call from the function's first row must be seen to leave the range.
+  if (row.begin == top.id.function) {
+    if (top.pc == row.begin) return Decision::one_instruction();
+    row.begin++;
+  }
+  return Decision::through(row);
+}
+
+bool is_same_file(const SourceFile* first, const SourceFile* second) {
+  return first == second || (first != nullptr && second != nullptr && first->path == second->path);
+}
+
+}  // namespace
+
+Decision StepLine::start(ThreadView& thread) {
+  const FrameView top = thread.top();
+  adopt(top);
+  first_ = origin_;
+  began_in_skipped_ = top.is_skipped;
+  if (const std::optional<std::size_t> level = thread.kernel_level())
+    kernel_body_ = thread.after_prologue(*level);
+
+  if (!top.line) {
+    if (top.kind == FrameKind::Signal) return decide(thread);
+    const std::optional<ReturnTo> caller = ReturnTo::caller_of(thread, 0);
+    if (!caller || top.id.function == 0)
+      throw Error(ErrorKind::Usage, "Cannot find bounds of current function");
+    return wait(thread, caller);
+  }
+  if (kind_ == Kind::Into && thread.enter_inlined_call()) return Decision::done();
+  if (kind_ == Kind::Forward) behind_ = {top.id.function, thread.row().end};
+  return through_row(thread, top);
+}
+
+Decision StepLine::on_stop(ThreadView& thread) {
+  if (return_) {
+    if (thread.top().pc == body_) return Decision::done();
+    const Decision decision = return_->on_stop(thread);
+    if (!decision.is_done) return with_body(decision);
+    return_.reset();
+    body_.reset();
+  }
+  return decide(thread);
+}
+
+Decision StepLine::on_rejoin(ThreadView& thread) {
+  origin_ = first_;
+  return_.reset();
+  body_.reset();
+  const FrameView top = thread.top();
+  return top.id.physical() == origin_.frame.physical() ? decide_in_frame(thread, top) : Decision::done();
+}
+
+Decision StepLine::decide(ThreadView& thread) {
+  const FrameView top = thread.top();
+  if (top.kind == FrameKind::Signal) {
+    is_leaving_handler_ = true;
+    return Decision::one_instruction();
+  }
+  // The interrupted code may be on another stack, so its frame cannot be compared with the handler's.
+  const bool has_left_handler = std::exchange(is_leaving_handler_, false);
+  const FrameId from = origin_.frame.physical();
+  if (top.id.physical() == from) return decide_in_frame(thread, top);
+
+  const bool is_at_entry = top.pc == top.id.function || top.is_trampoline;
+  const bool is_call = top.id.cfa < from.cfa ? is_at_entry || top.id.function != from.function
+                                             : top.id.cfa == from.cfa && is_at_entry;
+  if (is_call && !has_left_handler) return enter_call(thread, top);
+  if (top.is_skipped && !began_in_skipped_) return leave_skipped_frames(thread);
+  // Back in a caller, perhaps inside one of its inlined calls: that is now the frame to step in.
+  origin_.frame = top.id;
+  return decide_in_frame(thread, top);
+}
+
+Decision StepLine::decide_in_frame(ThreadView& thread, const FrameView& top) {
+  if (!top.line) return Decision::done();
+  const bool is_passing_through = (top.is_skipped && !began_in_skipped_) || top.line->is_generated ||
+                                  (kind_ != Kind::Into && is_inside_origin(thread, top)) ||
+                                  (top.id == first_.frame && behind_.contains(top.pc));
+  if (is_passing_through) return through_row(thread, top);
+
+  const bool is_new_line = top.line->line != origin_.line || !is_same_file(top.line->file, origin_.file);
+  if (thread.is_at_inlined_call()) {
+    const bool stops = is_new_line || (kind_ == Kind::Into && thread.enter_inlined_call());
+    return stops ? Decision::done() : through_row(thread, top);
+  }
+  if (is_new_line && top.pc == top.line->range.begin) {
+    if (top.line->is_statement) return Decision::done();
+    // A stray instruction of another line does not count as having been there.
+    if (top.id == origin_.frame) return through_row(thread, top);
+  }
+  adopt(top);
+  return through_row(thread, top);
+}
+
+Decision StepLine::enter_call(ThreadView& thread, const FrameView& top) {
+  if (kind_ == Kind::Into && top.is_trampoline) {
+    const std::optional<Instruction> instruction = thread.instruction();
+    if (!instruction || instruction->kind != InstructionKind::Call) return Decision::one_instruction();
+    // The resolver's frame is hard to unwind, and it does not recurse: any depth will do.
+    return wait(thread, ReturnTo({}, top.pc + instruction->size));
+  }
+  const std::optional<ReturnTo> caller = ReturnTo::caller_of(thread, 0);
+  if (kind_ != Kind::Into || !top.line || (top.is_skipped && !began_in_skipped_)) return wait(thread, caller);
+  const Pc body = thread.after_prologue(0);
+  return body == top.pc || top.pc != top.id.function ? Decision::done() : wait(thread, caller, body);
+}
+
+// A step that returns into a library goes on to the user's code that called it. A kernel has no such caller:
+// what its thread does next for the user is the next work-item.
+Decision StepLine::leave_skipped_frames(ThreadView& thread) {
+  std::size_t level = 0;
+  for (auto next = thread.frame(1); next && next->is_skipped; next = thread.frame(level + 1)) level++;
+  const std::optional<FrameView> outermost = thread.frame(level);
+  const std::optional<FrameView> wanted = thread.frame(level + 1);
+  if (!wanted) return Decision::run_to({});
+  const FrameView top = thread.top();
+  origin_.frame = wanted->id;
+  if (wanted->id.physical() == top.id.physical()) return through_row(thread, top);
+  if (outermost->kind == FrameKind::Inlined)
+    return wait(thread, ReturnTo(wanted->id, wanted->pc), kernel_body_);
+  return wait(thread, ReturnTo::caller_of(thread, level), kernel_body_);
+}
+
+Decision StepLine::wait(ThreadView& thread, const std::optional<ReturnTo>& until, std::optional<Pc> or_body) {
+  if (!until) return Decision::done();
+  return_ = until;
+  body_ = or_body;
+  return with_body(return_->start(thread));
+}
+
+Decision StepLine::with_body(Decision decision) const {
+  if (body_) decision.sites.push_back(*body_);
+  return decision;
+}
+
+// Whether the thread is in a function that is inlined into the frame being stepped.
+bool StepLine::is_inside_origin(ThreadView& thread, const FrameView& top) const {
+  const int depth = top.id.inline_depth - origin_.frame.inline_depth;
+  if (depth <= 0) return false;
+  const std::optional<FrameView> outer = thread.frame(depth);
+  return outer && outer->id == origin_.frame;
+}
+
+void StepLine::adopt(const FrameView& frame) {
+  origin_ = {frame.id, frame.line ? frame.line->file : nullptr, frame.line ? frame.line->line : 0};
+}
+
+}  // namespace lanedb
