@@ -1,0 +1,132 @@
+#include "backends/linux/memory.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <climits>
+
+#include "base/error.h"
+
+namespace lanedb::native {
+namespace {
+
+constexpr std::uint8_t kTrapByte = 0xcc;
+
+template <typename Transfer>
+std::size_t transfer_all(std::size_t size, const Transfer& transfer) {
+  std::size_t done = 0;
+  for (ssize_t count = 0; done < size && (count = transfer(done)) > 0;)
+    done += static_cast<std::size_t>(count);
+  return done;
+}
+
+}  // namespace
+
+Memory::Memory(pid_t task) : file_(open(proc_path(task, "mem").c_str(), O_RDWR | O_CLOEXEC)) {
+  if (!file_) throw_system_error(proc_path(task, "mem"));
+}
+
+std::size_t Memory::read_raw(std::uint64_t address, MutableByteView bytes) const {
+  return transfer_all(bytes.size(), [&](std::size_t done) {
+    return pread(file_.get(), bytes.data() + done, bytes.size() - done, static_cast<off_t>(address + done));
+  });
+}
+
+std::size_t Memory::write_raw(std::uint64_t address, ByteView bytes) const {
+  return transfer_all(bytes.size(), [&](std::size_t done) {
+    return pwrite(file_.get(), bytes.data() + done, bytes.size() - done, static_cast<off_t>(address + done));
+  });
+}
+
+std::size_t Memory::read(std::uint64_t address, MutableByteView bytes) const {
+  const std::size_t count = read_raw(address, bytes);
+  for (auto trap = traps_.lower_bound(address); trap != traps_.end() && trap->first - address < count; ++trap)
+    if (std::uint8_t& byte = bytes[trap->first - address]; byte == kTrapByte) byte = trap->second.original;
+  return count;
+}
+
+std::size_t Memory::write(std::uint64_t address, ByteView bytes) {
+  const auto first = traps_.lower_bound(address);
+  if (first == traps_.end() || first->first - address >= bytes.size()) return write_raw(address, bytes);
+  Bytes patched(bytes.begin(), bytes.end());
+  for (auto trap = first; trap != traps_.end() && trap->first - address < bytes.size(); ++trap)
+    patched[trap->first - address] = kTrapByte;
+  const std::size_t count = write_raw(address, patched);
+  for (auto trap = first; trap != traps_.end() && trap->first - address < count; ++trap)
+    trap->second.original = bytes[trap->first - address];
+  return count;
+}
+
+Bytes Memory::read_some(std::uint64_t address, std::size_t size) const {
+  Bytes bytes(size);
+  bytes.resize(read(address, bytes));
+  return bytes;
+}
+
+std::string Memory::read_string(std::uint64_t address) const {
+  const Bytes bytes = read_some(address, PATH_MAX);
+  return {bytes.begin(), std::find(bytes.begin(), bytes.end(), 0)};
+}
+
+bool Memory::holds_trap_byte(Pc pc) const {
+  std::uint8_t byte = 0;
+  return read_raw(pc, mutable_view_of(byte)) == 1 && byte == kTrapByte;
+}
+
+bool Memory::hold_trap(Pc pc) {
+  if (const auto found = traps_.find(pc); found != traps_.end()) {
+    ++found->second.holders;
+    return true;
+  }
+  std::uint8_t original = 0;
+  if (read_raw(pc, mutable_view_of(original)) != 1 || write_raw(pc, view_of(kTrapByte)) != 1) return false;
+  traps_[pc] = {original, 1};
+  return true;
+}
+
+void Memory::restore(Pc pc, std::uint8_t original) {
+  // The program may have put other code here.
+  if (holds_trap_byte(pc)) write_raw(pc, view_of(original));
+  removed_.insert(pc);
+}
+
+void Memory::release_trap(Pc pc) {
+  const auto found = traps_.find(pc);
+  if (found == traps_.end() || --found->second.holders != 0) return;
+  restore(pc, found->second.original);
+  traps_.erase(found);
+}
+
+void Memory::arm_trap(Pc pc, bool is_armed) {
+  if (const auto found = traps_.find(pc); found != traps_.end())
+    write_raw(pc, view_of(is_armed ? kTrapByte : found->second.original));
+}
+
+bool Memory::explains_trap(Pc pc) const {
+  return has_trap(pc) || (removed_.contains(pc) && !holds_trap_byte(pc));
+}
+
+void Memory::forget_traps(PcRange range) {
+  traps_.erase(traps_.lower_bound(range.begin), traps_.lower_bound(range.end));
+}
+
+void Memory::remove_traps(PcRange range) {
+  for (auto trap = traps_.lower_bound(range.begin); trap != traps_.end() && trap->first < range.end; ++trap)
+    restore(trap->first, trap->second.original);
+  forget_traps(range);
+}
+
+void Memory::clean(Memory& copy) const {
+  for (const auto& [pc, trap] : traps_) copy.restore(pc, trap.original);
+  // The copy may have been made before these were removed.
+  for (const Pc pc : removed_)
+    if (const auto original = get<std::uint8_t>(pc)) copy.restore(pc, *original);
+}
+
+void Memory::move_traps_to(Memory& copy) {
+  for (const auto& [pc, trap] : traps_)
+    if (copy.hold_trap(pc)) copy.traps_[pc].holders = trap.holders;
+  remove_traps();
+}
+
+}  // namespace lanedb::native

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_set>
+
+#include "backends/linux/files.h"
+#include "base/address.h"
+#include "base/bytes.h"
+
+namespace lanedb::native {
+
+// An address space, with the traps planted in it. Reads and writes see through the traps. It may be used
+// while threads run, and outlasts the task that it was opened with.
+class Memory {
+ public:
+  explicit Memory(pid_t task);
+
+  // Both return how many bytes from the start were moved.
+  std::size_t read(std::uint64_t address, MutableByteView bytes) const;
+  std::size_t write(std::uint64_t address, ByteView bytes);
+  // As many of `size` bytes as can be read.
+  Bytes read_some(std::uint64_t address, std::size_t size) const;
+  std::string read_string(std::uint64_t address) const;
+
+  template <typename T = std::uint64_t>
+  std::optional<T> get(std::uint64_t address) const {
+    T value{};
+    return read(address, mutable_view_of(value)) == sizeof value ? std::optional(value) : std::nullopt;
+  }
+
+  // A trap stays until all who hold it have let go. False if the address cannot be written.
+  bool hold_trap(Pc pc);
+  void release_trap(Pc pc);
+  bool has_trap(Pc pc) const { return traps_.contains(pc); }
+  // Takes a trap out for a moment, or puts it back.
+  void arm_trap(Pc pc, bool is_armed);
+  // Whether a trap of ours explains a breakpoint exception at `pc`, though it may have been removed since.
+  bool explains_trap(Pc pc) const;
+  // For when no thread can be on its way to report a removed trap.
+  void forget_removed_traps() { removed_.clear(); }
+  // For code that has been unmapped: nothing is written.
+  void forget_traps(PcRange range);
+  void remove_traps(PcRange range = {0, ~Pc{0}});
+
+  // Takes this space's traps out of a copy that fork has made of it.
+  void clean(Memory& copy) const;
+  // Moves the traps from here to a clean copy.
+  void move_traps_to(Memory& copy);
+
+ private:
+  struct Trap {
+    std::uint8_t original = 0;
+    unsigned holders = 0;
+  };
+
+  std::size_t read_raw(std::uint64_t address, MutableByteView bytes) const;
+  std::size_t write_raw(std::uint64_t address, ByteView bytes) const;
+  bool holds_trap_byte(Pc pc) const;
+  void restore(Pc pc, std::uint8_t original);
+
+  FileDescriptor file_;
+  std::map<Pc, Trap> traps_;
+  std::unordered_set<Pc> removed_;
+};
+
+}  // namespace lanedb::native
