@@ -1,0 +1,96 @@
+#include "symbols/spirv/reader.h"
+
+#include <deque>
+#include <unordered_map>
+
+#include "symbols/spirv/unit.h"
+
+namespace lanedb {
+namespace spirv {
+namespace {
+
+// A module's units, with what they share.
+class Units {
+ public:
+  explicit Units(std::shared_ptr<const Module> module)
+      : module_(std::move(module)), catalog_(*module_), types_(catalog_) {
+    for (const Record& record : catalog_.units())
+      by_id_[record.id()] = &units_.emplace_back(catalog_, types_, record);
+    if (units_.empty()) return;
+    types_.set_c(units_.front().info().language == Language::OpenCl);
+    for (const Record& entity : catalog_.entities()) owner(entity).add_entity(entity);
+    for (const Function& code : module_->functions()) {
+      const Record description = catalog_.description_of(code);
+      if (!code.has_body || description.tag() != Tag::Function) continue;
+      (by_id_[code.id] = &owner(description))->add_function(code);
+    }
+  }
+
+  std::vector<const Unit*> all() const {
+    std::vector<const Unit*> units;
+    for (const CompiledUnit& unit : units_) units.push_back(&unit);
+    return units;
+  }
+
+  const Unit* at(FileAddress address) const {
+    const Function* code = raw(address) < module_->image().size()
+                               ? module_->function_at(static_cast<Offset>(raw(address)))
+                               : nullptr;
+    const auto found = code ? by_id_.find(code->id) : by_id_.end();
+    return found == by_id_.end() ? nullptr : found->second;
+  }
+
+ private:
+  CompiledUnit& owner(const Record& entity) {
+    const auto found = by_id_.find(catalog_.unit_of(entity).id());
+    return found == by_id_.end() ? units_.front() : *found->second;
+  }
+
+  std::shared_ptr<const Module> module_;
+  Catalog catalog_;
+  TypeReader types_;
+  std::deque<CompiledUnit> units_;
+  std::unordered_map<Id, CompiledUnit*> by_id_;  // of a unit's record, or of one of its functions
+};
+
+class ModuleDebugInfo : public DebugInfo {
+ public:
+  explicit ModuleDebugInfo(std::shared_ptr<const Module> module) {
+    units_.defer([module = std::move(module)] {
+      // Types and functions are never destroyed, and they read the rest of themselves from here.
+      static auto* const everlasting = new std::deque<Units>;
+      return &everlasting->emplace_back(module);
+    });
+  }
+
+  std::vector<const Unit*> units() const override { return units_()->all(); }
+  const Unit* unit_at(FileAddress address) const override { return units_()->at(address); }
+
+ private:
+  Lazy<const Units*> units_;
+};
+
+bool has_debug_info(const Module& module) {
+  for (const Instruction instruction : module.declarations())
+    if (Record(module, instruction)) return true;
+  return false;
+}
+
+}  // namespace
+}  // namespace spirv
+
+DeviceProgram read_spirv_program(const Bytes& image) {
+  const auto module = std::make_shared<const spirv::Module>(image);
+  DeviceProgram program{.code = {FileAddress{0}, FileAddress{image.size()}}, .storage = module};
+  if (spirv::has_debug_info(*module)) program.debug_info = std::make_shared<spirv::ModuleDebugInfo>(module);
+  for (const spirv::Function& function : module->functions()) {
+    const std::string_view name = spirv::symbol_name(*module, function.id);
+    if (!function.has_body || name.empty()) continue;
+    const FileRange code = spirv::code_of(*module, function);
+    program.symbols.push_back({name, code.begin, raw(code.end) - raw(code.begin), SymbolKind::Function,
+                               module->linkage(function.id).has_value()});
+  }
+  return program;
+}
+
+}  // namespace lanedb
