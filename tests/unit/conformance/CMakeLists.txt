@@ -1,0 +1,8 @@
+add_executable(conformance_program program.c)
+target_compile_options(conformance_program PRIVATE -O0)
+target_link_libraries(conformance_program PRIVATE Threads::Threads)
+set_target_properties(conformance_program PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+lanedb_unit_tests(conformance lanedb_linux)
+add_dependencies(conformance_test conformance_program)
+target_compile_definitions(conformance_test PRIVATE HOST_PROGRAM="$<TARGET_FILE:conformance_program>")
