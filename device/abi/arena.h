@@ -29,6 +29,12 @@ constexpr std::uint32_t max_sites = 16384;
 
 using Triple = std::array<std::uint64_t, 3>;
 
+// Work-items fill the lanes of a group's threads in order, X varying fastest.
+constexpr Triple local_id(std::uint64_t linear, const Triple& group_size) {
+  return {linear % group_size[0], linear / group_size[0] % group_size[1],
+          linear / group_size[0] / group_size[1]};
+}
+
 template <typename Element>
 struct Array {
   std::uint64_t address;
@@ -74,9 +80,10 @@ struct ThreadDetail {
 };
 
 enum class Stop : std::uint32_t {
-  None,     // it stands wherever it was when the engine stopped
-  Barrier,  // it waits for its work-group
-  Site,     // it has reached a site whose filter it passes
+  None,      // it stands wherever it was when the engine stopped
+  Barrier,   // it waits for its work-group
+  Site,      // it has reached a site whose filter it passes
+  Gathered,  // it has reached the site that another thread hit
   StepDone,
   CallReturned,
   BadAccess,  // this and the following are faults
@@ -84,6 +91,10 @@ enum class Stop : std::uint32_t {
   Trap,
   StackOverflow,
 };
+
+constexpr bool is_fault(Stop stop) {
+  return stop >= Stop::BadAccess;
+}
 
 struct ThreadRecord {
   std::uint64_t id;  // counts from 1 across launches; 0 in a free slot

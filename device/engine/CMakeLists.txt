@@ -1,2 +1,7 @@
 # The virtual GPU's engine: decodes SPIR-V and runs it in lockstep. May include base, spirv, abi and builtins.
-lanedb_layer(engine lanedb_spirv lanedb_builtins Threads::Threads)
+lanedb_layer(engine lanedb_abi lanedb_spirv lanedb_builtins Threads::Threads)
+# Vectors are passed only to functions that are always inlined, so their calling convention does not matter.
+target_compile_options(lanedb_engine PRIVATE -Wno-psabi -fno-strict-aliasing)
+# What runs for every instruction is optimised in every build type.
+set_source_files_properties(arithmetic.cpp built_in_variables.cpp collectives.cpp flow.cpp grid.cpp memory.cpp
+  scalar.cpp scheduler.cpp PROPERTIES COMPILE_OPTIONS -O2)

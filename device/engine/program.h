@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/address.h"
 #include "base/bytes.h"
 #include "base/work_item.h"
 
@@ -45,6 +46,7 @@ struct KernelInfo {
 
 class Linker;
 struct Code;
+struct Function;
 
 // SPIR-V modules linked together, with their program-scope variables. Any thread may use it.
 class Program {
@@ -65,6 +67,7 @@ class Program {
 
   // For the engine itself.
   Code& code(std::string_view kernel, unsigned simd_width);
+  const Function& add_function(Code& code, Pc pc);
   Linker& linker();
 
  private:

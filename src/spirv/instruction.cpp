@@ -15,6 +15,8 @@ struct NamedNumber {
 };
 
 constexpr NamedNumber opcode_names[] = {
+    {static_cast<Word>(convert_to_bfloat16), "OpConvertFToBF16INTEL"},
+    {static_cast<Word>(convert_from_bfloat16), "OpConvertBF16ToFINTEL"},
 #include <opcode_names.inc>
 };
 constexpr NamedNumber opencl_std_names[] = {
@@ -38,6 +40,7 @@ Instruction::Instruction(const Word* words, Offset offset) : words_(words), offs
   bool has_result = false;
   bool has_type = false;
   spv::HasResultAndType(opcode(), &has_result, &has_type);
+  if (opcode() == convert_to_bfloat16 || opcode() == convert_from_bfloat16) has_result = has_type = true;
   first_operand_ = 1 + has_result + has_type;
   if (first_operand_ > words[0] >> 16) throw_too_short(*this);
 }

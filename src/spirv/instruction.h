@@ -14,6 +14,10 @@ using Opcode = spv::Op;
 // Where an instruction starts, in bytes from the start of its module.
 using Offset = std::uint32_t;
 
+// Newer than the Khronos headers that we build with.
+constexpr Opcode convert_to_bfloat16{6116};
+constexpr Opcode convert_from_bfloat16{6117};
+
 // A view of one instruction, valid while its module lives. Reading past its end throws Error(BadInput).
 class Instruction {
  public:

@@ -1,0 +1,102 @@
+// A kernel, decoded into operations that each act on all lanes of a thread.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "base/address.h"
+#include "device/abi/arena.h"
+#include "device/engine/scalar.h"
+
+namespace lanedb::engine {
+
+// Where a value lies: a byte offset into the current frame or, with its low bit set, into the constant pool.
+// A value is a run of planes, and a plane holds one dword for each lane. A scalar of up to 32 bits takes one
+// plane, zero-extended; a wider one takes two, the low half first.
+using Operand = std::uint32_t;
+
+struct Machine;
+struct Op;
+// Runs an operation and returns the next. To give up the processor it returns null, having said in the
+// thread why and where to go on.
+using Handler = const Op* (*)(Machine&, const Op*);
+
+struct Op {
+  Handler run = nullptr;  // `action`, unless something watches this operation
+  Operand result = 0;
+  Operand a = 0;
+  Operand b = 0;
+  Operand c = 0;
+  union {
+    std::uint64_t number = 0;
+    ScalarFunction scalar;
+    const void* detail;  // kept by its Code
+  };
+  Handler action = nullptr;
+  spirv::Offset pc = 0;
+  mutable std::uint32_t hint = 0;  // the allocation that it last touched
+  Format format;
+  bool is_stop = false;  // the first operation of its instruction: a thread may stand here
+};
+
+// The instructions, from `begin` up to `end`, that a stop stands for. Many need no operation of their own.
+struct StopRange {
+  spirv::Offset begin;
+  spirv::Offset end;
+  std::uint32_t op;
+};
+
+// Its operations are ordered so that running the lowest waiting one first makes lanes reconverge.
+struct Function {
+  Pc module_base = 0;
+  std::vector<Op> ops;
+  std::vector<StopRange> stops;
+  std::vector<abi::ValueRecord> values;
+  std::vector<const Function*> callees;
+  // A frame holds the parameters, then variables and registers. Sizes are in bytes of one lane.
+  std::uint32_t frame_size = 0;
+  std::uint32_t frame_alignment = 8;
+  std::uint32_t parameter_planes = 0;
+  std::uint32_t result_planes = 0;
+  bool grows_stack = false;
+};
+
+struct alignas(32) Chunk {
+  std::uint32_t lanes[8];
+};
+
+// How a kernel's argument becomes its parameter.
+struct ParameterLayout {
+  struct Field {
+    std::uint64_t offset;
+    unsigned bits;
+  };
+
+  std::vector<Field> scalars;
+  // If not 0, the argument is copied to private memory with this alignment, and the parameter points to it.
+  std::uint64_t copy_alignment = 0;
+};
+
+// One kernel at one SIMD width.
+struct Code {
+  unsigned width = 0;
+  const Function* entry = nullptr;
+  std::vector<ParameterLayout> parameters;
+  std::map<Pc, Function> functions;  // by the PC of their OpFunction
+  std::vector<Chunk> pool;
+  std::map<std::uint64_t, Operand> pooled;
+  std::vector<std::shared_ptr<const void>> details;
+  std::map<Pc, std::uint64_t> local_variables;  // their addresses, by the PC of their OpVariable
+  std::uint64_t local_size = 0;
+  std::uint64_t stack_size = 0;      // of the deepest chain of calls
+  bool has_unbounded_stack = false;  // by recursion or variable-length arrays
+  std::uint32_t used_built_ins = 0;
+};
+
+constexpr std::uint64_t round_up(std::uint64_t size, std::uint64_t alignment) {
+  return (size + alignment - 1) / alignment * alignment;
+}
+
+}  // namespace lanedb::engine

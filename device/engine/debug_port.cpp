@@ -1,0 +1,171 @@
+#include "device/engine/debug_port.h"
+
+#include <algorithm>
+
+#include "base/lanes.h"
+#include "device/engine/linker.h"
+
+lanedb::abi::Arena lanedb_vgpu_arena{lanedb::abi::magic, lanedb::abi::version};
+
+// The debugger changes the arena while the engine is in here.
+[[gnu::noinline]] void lanedb_vgpu_hook() {
+  asm volatile("nop" ::: "memory");
+}
+
+namespace lanedb::engine {
+namespace {
+
+abi::Arena& arena = lanedb_vgpu_arena;
+
+std::uint64_t address_of(const void* pointer) {
+  return reinterpret_cast<std::uint64_t>(pointer);
+}
+
+template <typename Element>
+abi::Array<Element> array_of(const std::vector<Element>& elements) {
+  return {address_of(elements.data()), elements.size()};
+}
+
+void set_busy(bool busy) {
+  __atomic_store_n(&arena.busy, busy, __ATOMIC_SEQ_CST);
+}
+
+void set_message(std::string_view text) {
+  arena.message[text.copy(arena.message.data(), arena.message.size() - 1)] = '\0';
+}
+
+void describe_frames(const Thread& thread, abi::ThreadDetail& detail) {
+  const auto place = [&](Mask lanes, Pc pc) {
+    for (const int lane : LaneMask(lanes)) detail.lane_pcs[lane] = pc;
+  };
+  for (std::uint32_t depth = 0; depth < thread.frame_count; ++depth) {
+    const Frame& frame = thread.frames[depth];
+    const Pc return_pc = depth == 0 ? 0 : thread.frames[depth - 1].function->module_base + frame.call[1].pc;
+    detail.frames[depth] = {return_pc, array_of(frame.function->values), frame.base, frame.lanes};
+    place(frame.entered & ~frame.lanes, return_pc);
+    const bool is_innermost = depth + 1 == thread.frame_count;
+    const std::uint32_t end = is_innermost ? thread.path_count : thread.frames[depth + 1].first_path;
+    for (std::uint32_t path = frame.first_path; path < end; ++path)
+      place(thread.paths[path].lanes, frame.function->module_base + thread.paths[path].op->pc);
+    if (is_innermost) place(thread.active, frame.function->module_base + thread.op->pc);
+  }
+}
+
+}  // namespace
+
+DebugPort::DebugPort() {
+  site_records_.make_room(abi::max_sites);
+  commands_.make_room(abi::max_threads);
+  thread_records_.make_room(abi::max_threads);
+  arena.sites = address_of(site_records_.data());
+  arena.commands = address_of(commands_.data());
+  arena.threads.address = address_of(thread_records_.data());
+}
+
+// A program is listed from its first launch until the first launch after its release.
+bool DebugPort::update_modules(const std::shared_ptr<Program>& program) {
+  const bool is_new = std::find(programs_.begin(), programs_.end(), program) == programs_.end();
+  const auto is_released = [](const std::shared_ptr<Program>& one) { return one.use_count() == 1; };
+  if (!is_new && std::none_of(programs_.begin(), programs_.end(), is_released)) return false;
+  arena.modules = {};
+  std::erase_if(programs_, is_released);
+  if (is_new) programs_.push_back(program);
+  modules_.clear();
+  for (const std::shared_ptr<Program>& listed : programs_)
+    for (const Unit& unit : listed->linker().units())
+      modules_.push_back({unit.base, {address_of(unit.module.image().data()), unit.module.image().size()}});
+  arena.modules = array_of(modules_);
+  return true;
+}
+
+void DebugPort::begin_launch(const std::shared_ptr<Program>& program, Code& code, const Grid& grid) {
+  details_.make_room(grid.capacity());
+  program_ = program.get();
+  code_ = &code;
+  grid_ = &grid;
+  has_stopped_ = false;
+  const bool modules_changed = update_modules(program);
+  variables_ = program->linker().variable_records();
+  for (const auto& [definition, address] : code.local_variables) variables_.push_back({definition, address});
+  arena.launch = grid.launch();
+  arena.launch.variables = array_of(variables_);
+  set_busy(true);
+  if (is_attached() && (modules_changed || is_interrupted())) lanedb_vgpu_hook();
+  plant_sites();
+}
+
+void DebugPort::end_launch() {
+  sites_.lift();
+  arena.threads.count = 0;
+  set_busy(false);
+  if (is_attached() && (has_stopped_ || is_interrupted())) lanedb_vgpu_hook();
+  calls_.clear();
+}
+
+void DebugPort::stop(std::string_view fault_message) {
+  has_stopped_ = true;
+  if (!fault_message.empty()) set_message(fault_message);
+  for (bool has_request = true; has_request;) {
+    for (Thread& thread : grid_->threads())
+      if (!thread.is_published) publish(thread);
+    arena.threads.count = grid_->threads().size();
+    lanedb_vgpu_hook();
+    has_request = arena.request.kind != abi::Request::Kind::None;
+    if (has_request) carry_out(arena.request);
+  }
+  if (planted_generation_ != arena.mailbox.site_generation) plant_sites();
+  if (!is_attached()) std::fill_n(commands_.data(), grid_->threads().size(), abi::ThreadCommand{});
+}
+
+void DebugPort::publish(Thread& thread) {
+  thread.is_published = true;
+  abi::ThreadRecord& record = thread_records_[thread.slot];
+  record = {};
+  if (thread.is_finished) return;
+  const Group& group = *thread.group;
+  describe_frames(thread, details_[thread.slot]);
+  record = {.id = thread.id,
+            .pc = thread.frame().function->module_base + thread.op->pc,
+            .stop = thread.stop,
+            .active = thread.active,
+            .valid = thread.frames[0].lanes,
+            .faulting = thread.faulting,
+            .frame_count = thread.frame_count,
+            .first_item = thread.index * code_->width,
+            .stack_top = thread.top,
+            .stack_size = thread.stack_size,
+            .stack = address_of(thread.stack),
+            .local_memory = address_of(group.local_memory),
+            .detail = address_of(&details_[thread.slot]),
+            .group_id = group.id,
+            .group_size = group.size};
+}
+
+void DebugPort::carry_out(abi::Request& request) {
+  try {
+    if (request.slot >= grid_->threads().size() || grid_->threads()[request.slot].is_finished)
+      throw Error(ErrorKind::NotFound, "The thread has finished.");
+    Thread& thread = grid_->threads()[request.slot];
+    if (request.kind == abi::Request::Kind::BeginCall)
+      calls_.begin(*program_, *code_, *grid_, thread, request);
+    else
+      calls_.end(thread);
+    request.failed = false;
+  } catch (const std::exception& error) {
+    set_message(error.what());
+    request.failed = true;
+  }
+  request.kind = abi::Request::Kind::None;
+}
+
+void DebugPort::plant_sites() {
+  planted_generation_ = arena.mailbox.site_generation;
+  const std::uint32_t count = is_attached() ? std::min(arena.mailbox.site_count, abi::max_sites) : 0;
+  sites_.plant(*code_, grid_->launch(), {site_records_.data(), count});
+}
+
+bool DebugPort::runs_out_of_patience() {
+  return arena.mailbox.patience != 0 && --arena.mailbox.patience == 0;
+}
+
+}  // namespace lanedb::engine

@@ -1,0 +1,147 @@
+#include "device/engine/device.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <cfenv>
+#include <condition_variable>
+#include <csignal>
+#include <cstdlib>
+#include <mutex>
+
+#include "base/lanes.h"
+#include "base/scope_exit.h"
+#include "base/text.h"
+#include "device/engine/allocations.h"
+#include "device/engine/built_in_variables.h"
+#include "device/engine/library.h"
+#include "device/engine/scheduler.h"
+
+namespace lanedb::engine {
+namespace {
+
+using Status = LaunchResult::Status;
+
+Status status_of(abi::Stop fault) {
+  if (fault == abi::Stop::BadAccess) return Status::BadAccess;
+  if (fault == abi::Stop::AssertFailed) return Status::AssertFailed;
+  return fault == abi::Stop::Trap ? Status::Trapped : Status::OutOfResources;
+}
+
+// Everything that belongs to the engine's thread.
+class Engine {
+ public:
+  LaunchResult run(const Launch& launch) {
+    Code& code = launch.program->code(launch.kernel, simd_width(launch.program->kernel(launch.kernel)));
+    grid_.begin(launch, code);
+    allocations_.open_launch();
+    const ScopeExit clean_up([&] {
+      allocations_.close_launch();
+      grid_.end();
+    });
+    output_.direct_to(&launch.print);
+    Machine machine{.width = code.width,
+                    .code = &code,
+                    .local_size = grid_.launch().local_memory_size,
+                    .allocations = &allocations_,
+                    .output = &output_,
+                    .sites = &port_.sites()};
+    port_.begin_launch(launch.program, code, grid_);
+    const Thread* faulted = Scheduler(machine, grid_, port_).run();
+    output_.flush();
+    port_.end_launch();
+    if (!faulted) return {};
+    const Dim3 item = global_id(grid_.launch(), *faulted, LaneMask(faulted->faulting).lowest());
+    return {status_of(faulted->stop), fmt::format("kernel {}, work-item ({}, {}, {}): {}", launch.kernel,
+                                                  item[0], item[1], item[2], machine.fault_message.data())};
+  }
+
+ private:
+  Grid grid_;
+  AllocationTable allocations_;
+  Output output_;
+  DebugPort port_;
+};
+
+LaunchResult failure_to_launch(const Launch& launch, std::string_view reason) {
+  return {Status::OutOfResources, fmt::format("kernel {} cannot be launched: {}", launch.kernel, reason)};
+}
+
+// Kernels have a thread to themselves, so that the debugger can hide it and hold it apart from the host's.
+class EngineThread {
+ public:
+  EngineThread() {
+    // The program's signals are not for this thread. Blocking those that a fault or a trap raises would
+    // reset their handlers.
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP}) sigdelset(&blocked, signal);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    static_assert(std::is_same_v<pthread_t, decltype(lanedb_vgpu_arena.engine_thread)>);
+    const int status = pthread_create(
+        &lanedb_vgpu_arena.engine_thread, nullptr,
+        [](void* self) -> void* { static_cast<EngineThread*>(self)->serve(); }, this);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    errno = status;
+    if (status != 0) throw_system_error("cannot start the engine's thread");
+  }
+
+  LaunchResult run(const Launch& launch) {
+    const std::lock_guard turn(turn_);
+    std::unique_lock lock(mutex_);
+    launch_ = &launch;
+    changed_.notify_all();
+    changed_.wait(lock, [&] { return launch_ == nullptr; });
+    return std::move(result_);
+  }
+
+ private:
+  [[noreturn]] void serve() {
+    pthread_setname_np(pthread_self(), "lanedb-engine");
+    std::fesetenv(FE_DFL_ENV);
+    std::unique_lock lock(mutex_);
+    while (true) {
+      changed_.wait(lock, [&] { return launch_ != nullptr; });
+      try {
+        result_ = engine_.run(*launch_);
+      } catch (const std::exception& error) {
+        result_ = failure_to_launch(*launch_, error.what());
+      }
+      launch_ = nullptr;
+      changed_.notify_all();
+    }
+  }
+
+  Engine engine_;
+  std::mutex turn_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  const Launch* launch_ = nullptr;
+  LaunchResult result_;
+};
+
+}  // namespace
+
+unsigned default_simd_width() {
+  const char* text = std::getenv(abi::simd_width_variable);
+  const std::int64_t given = text ? parse_integer(text).value_or(0) : 0;
+  const auto* found = std::find(std::begin(simd_widths), std::end(simd_widths), given);
+  return found != std::end(simd_widths) ? *found : 16;
+}
+
+unsigned simd_width(const KernelInfo& kernel) {
+  return kernel.required_simd_width != 0 ? kernel.required_simd_width : default_simd_width();
+}
+
+LaunchResult run(const Launch& launch) {
+  try {
+    // Never destroyed: the process may exit while a kernel runs.
+    static EngineThread& thread = *new EngineThread;
+    return thread.run(launch);
+  } catch (const std::exception& error) {
+    return failure_to_launch(launch, error.what());
+  }
+}
+
+}  // namespace lanedb::engine

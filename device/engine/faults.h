@@ -1,0 +1,11 @@
+#pragma once
+
+#include "device/engine/machine.h"
+
+namespace lanedb::engine {
+
+// Suspends the thread before an operation that these lanes cannot carry out. Allocates nothing.
+[[gnu::cold, gnu::format(printf, 5, 6)]] const Op* fault(Machine& machine, const Op* op, abi::Stop kind,
+                                                         Mask lanes, const char* format, ...);
+
+}  // namespace lanedb::engine

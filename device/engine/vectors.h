@@ -1,0 +1,78 @@
+// Eight lanes at a time. Each handler written with these is compiled twice, for AVX2 and for any x86-64.
+#pragma once
+
+#include <xmmintrin.h>
+
+#include "device/engine/machine.h"
+
+namespace lanedb::engine {
+
+using U32x8 [[gnu::vector_size(32), gnu::may_alias]] = std::uint32_t;
+using I32x8 [[gnu::vector_size(32)]] = std::int32_t;
+using F32x8 [[gnu::vector_size(32)]] = float;
+using U64x4 [[gnu::vector_size(32)]] = std::uint64_t;
+using I64x4 [[gnu::vector_size(32)]] = std::int64_t;
+using F64x4 [[gnu::vector_size(32)]] = double;
+
+// False where the processor lacks it, or LANEDB_VGPU_PORTABLE is set.
+bool uses_avx2();
+
+template <Handler body>
+[[gnu::target("avx2"), gnu::flatten]] const Op* with_avx2(Machine& machine, const Op* op) {
+  return body(machine, op);
+}
+
+// The body must be always_inline, like everything that it passes a vector to.
+template <Handler body>
+Handler vectorised() {
+  return uses_avx2() ? with_avx2<body> : body;
+}
+
+// The active lanes of a machine, chunk by chunk. A copy in locals, which stores cannot be thought to change.
+struct Chunks {
+  const U32x8* masks;
+  unsigned count;
+
+  [[gnu::always_inline]] explicit Chunks(const Machine& machine)
+      : masks(reinterpret_cast<const U32x8*>(machine.lane_masks.data())), count(machine.width / 8) {}
+
+  [[gnu::always_inline]] void put(U32x8* plane, unsigned chunk, const U32x8& value) const {
+    plane[chunk] ^= (plane[chunk] ^ value) & masks[chunk];
+  }
+  [[gnu::always_inline]] void copy(U32x8* to, const U32x8* from, std::size_t planes) const {
+    for (; planes != 0; --planes, to += count, from += count)
+      for (unsigned chunk = 0; chunk < count; ++chunk) put(to, chunk, from[chunk]);
+  }
+  // These two move a field that is narrower than a dword.
+  [[gnu::always_inline]] void extract(U32x8* to, const U32x8* from, unsigned shift, unsigned bits) const {
+    const auto field = static_cast<std::uint32_t>(low_bits(bits));
+    for (unsigned chunk = 0; chunk < count; ++chunk) put(to, chunk, from[chunk] >> shift & field);
+  }
+  [[gnu::always_inline]] void insert(U32x8* to, const U32x8* from, unsigned shift, unsigned bits) const {
+    const auto others = static_cast<std::uint32_t>(~(low_bits(bits) << shift));
+    for (unsigned chunk = 0; chunk < count; ++chunk)
+      put(to, chunk, (to[chunk] & others) | from[chunk] << shift);
+  }
+};
+
+[[gnu::always_inline]] inline U32x8* as_chunks(void* planes) {
+  return static_cast<U32x8*>(planes);
+}
+
+// The top bit of each lane.
+[[gnu::always_inline]] inline Mask sign_bits(const U32x8& lanes) {
+  const auto low = reinterpret_cast<__m128>(__builtin_shufflevector(lanes, lanes, 0, 1, 2, 3));
+  const auto high = reinterpret_cast<__m128>(__builtin_shufflevector(lanes, lanes, 4, 5, 6, 7));
+  return _mm_movemask_ps(low) | _mm_movemask_ps(high) << 4;
+}
+
+[[gnu::always_inline]] inline void set_active(Machine& machine, Mask lanes) {
+  machine.active = lanes;
+  for (unsigned chunk = 0; chunk < machine.width / 8; ++chunk) {
+    const U32x8 at_top = (U32x8{} + (lanes >> 8 * chunk)) << U32x8{31, 30, 29, 28, 27, 26, 25, 24};
+    as_chunks(machine.lane_masks.data())[chunk] =
+        reinterpret_cast<U32x8>(reinterpret_cast<I32x8>(at_top) >> 31);
+  }
+}
+
+}  // namespace lanedb::engine
