@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
@@ -195,6 +196,10 @@ class Workshop {
                                      level,
                                      "-I",
                                      folder_ / "include"};
+    // Only clang's full header, which is slow to read, declares Intel's functions.
+    if (std::any_of(files_.begin(), files_.end(),
+                    [](const SourceFile& file) { return contains(file.text, "intel_sub_group_"); }))
+      command.insert(command.end(), {"-cl-no-stdinc", "-Xclang", "-finclude-default-header"});
     command.insert(command.end(), options_.for_clang.begin(), options_.for_clang.end());
     if (options_.debug)
       command.insert(command.end(),

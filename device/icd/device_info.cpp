@@ -37,7 +37,11 @@ std::optional<cl_uint> word_property(cl_device_info name) {
   switch (name) {
     case CL_DEVICE_VENDOR_ID: return vendor_number;
     case CL_DEVICE_NUMERIC_VERSION: return CL_MAKE_VERSION(3, 0, 0);
-    case CL_DEVICE_MAX_COMPUTE_UNITS: return 8;
+    case CL_DEVICE_MAX_COMPUTE_UNITS: case CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL:
+    case CL_DEVICE_NUM_THREADS_PER_EU_INTEL:
+      return 8;
+    case CL_DEVICE_NUM_SLICES_INTEL: case CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL: return 1;
+    case CL_DEVICE_ID_INTEL: case CL_DEVICE_IP_VERSION_INTEL: return 0;  // no real model, so no code tuned for one
     case CL_DEVICE_MAX_CLOCK_FREQUENCY: return 1000;
     case CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS: return 3;
     case CL_DEVICE_MAX_NUM_SUB_GROUPS: return engine::max_work_group_size / engine::simd_widths[0];
@@ -112,7 +116,7 @@ std::optional<cl_ulong> long_property(cl_device_info name) {
     case CL_DEVICE_IMAGE3D_MAX_HEIGHT: case CL_DEVICE_IMAGE3D_MAX_DEPTH: case CL_DEVICE_IMAGE_MAX_BUFFER_SIZE:
     case CL_DEVICE_IMAGE_MAX_ARRAY_SIZE: case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
     case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES: case CL_DEVICE_PARTITION_AFFINITY_DOMAIN:
-    case CL_DEVICE_PARTITION_PROPERTIES: case CL_DEVICE_LUID_KHR:
+    case CL_DEVICE_PARTITION_PROPERTIES: case CL_DEVICE_LUID_KHR: case CL_DEVICE_FEATURE_CAPABILITIES_INTEL:
       return 0;
     default: return std::nullopt;
   }
@@ -157,6 +161,8 @@ void describe_device(cl_device_id device, cl_device_info name, Answer answer) {
     case CL_DEVICE_UUID_KHR:
     case CL_DRIVER_UUID_KHR:
       return answer.bytes("lanedb vgpu 0001", CL_UUID_SIZE_KHR);
+    case CL_DEVICE_PCI_BUS_INFO_KHR:  // DPC++ 2024 will not build a program without it
+      return answer.as<cl_device_pci_bus_info_khr>({});
     case CL_DEVICE_PARTITION_TYPE:
     case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION:
       return answer.bytes(nullptr, 0);

@@ -30,6 +30,8 @@ constexpr std::string_view extension_names[] = {"cl_khr_icd",
                                                 "cl_khr_spirv_no_integer_wrap_decoration",
                                                 "cl_khr_expect_assume",
                                                 "cl_khr_device_uuid",
+                                                "cl_khr_pci_bus_info",
+                                                "cl_intel_device_attribute_query",
                                                 "cl_intel_subgroups",
                                                 "cl_intel_required_subgroup_size",
                                                 "cl_intel_unified_shared_memory"};

@@ -1,0 +1,1 @@
+lanedb_unit_tests(builtins lanedb_builtins)
