@@ -198,7 +198,7 @@ std::string Parser::name_part() {
 
 // The index of the token after the `>` that closes the `<` here, if what is between could be arguments.
 std::optional<std::size_t> Parser::template_arguments_end(bool is_member) const {
-  if (dialect_ != Dialect::Cxx || !at("<")) return std::nullopt;
+  if (dialect_ == Dialect::Python || !at("<")) return std::nullopt;
   int angles = 0, brackets = 0;
   for (std::size_t i = next_; i + 1 < tokens_.size(); ++i) {
     const std::string_view text = tokens_[i].text, following = tokens_[i + 1].text;

@@ -27,15 +27,15 @@ struct Rendering {
   // may throw. Empty if there are no children.
   std::function<std::optional<NamedValue>(std::uint64_t index)> child;
   std::optional<std::uint64_t> child_count;
-  // The summary says it all, and children are only for an editor to unfold. It is then "..." in a frame's
-  // arguments unless `is_brief` is set too.
+  // The summary says it all, and children are only for an editor to unfold.
   bool is_summary_complete = false;
-  // It is short enough to be shown whole in a frame's arguments, as a scalar is.
+  // A frame's arguments show it whole. Otherwise they show `SUMMARY = {...}`, or "..." for a complete
+  // summary.
   bool is_brief = false;
 };
 
 // Gives nothing for a value that is not its own, and must be quick to say so. It never sees a reference. If
-// it throws, the value is shown raw. When `options.summary` is set, only a brief summary will be used.
+// it throws, the value is shown raw.
 using Printer = std::function<std::optional<Rendering>(const Value& value, const PrintOptions& options)>;
 
 struct PrinterGroup {

@@ -76,6 +76,7 @@ class Value {
   bool has_same_contents(const Value& other) const;
   // Null unless this pointer or reference is a <synthetic pointer>.
   const SyntheticPointer* synthetic_pointer() const;
+  bool has_synthetic_pointers() const { return contents_ && !contents_->synthetic_pointers.empty(); }
 
   // What lies `offset` bytes in. In memory, it may reach outside this value; elsewhere that throws.
   Value part(const Type& type, std::int64_t offset) const;

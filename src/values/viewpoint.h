@@ -37,6 +37,7 @@ class Viewpoint {
 
   // Never null: an empty list if it sees nothing.
   const ModuleList& modules() const;
+  bool is_blind() const { return !state().modules; }
   Target* target() const { return state().target; }
   LaneRef lane() const { return state().lane; }
   std::optional<WorkItem> work_item() const;
