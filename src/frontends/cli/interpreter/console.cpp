@@ -72,13 +72,13 @@ void put(std::string_view text, std::FILE* stream) {
 }  // namespace
 
 std::size_t display_width(std::string_view text) {
-  const std::string plain = without_colour(text);
-  return plain.size() - std::count_if(plain.begin(), plain.end(), continues_a_character);
+  if (contains(text, "\033[") && without_colour(text) != text) return display_width(without_colour(text));
+  return text.size() - std::count_if(text.begin(), text.end(), continues_a_character);
 }
 
-Console::Console() : shows_colour_(terminal_shows_colour()) {
+Console::Console() : is_colour_terminal_(terminal_shows_colour()) {
   const char* no_colour = std::getenv("NO_COLOR");
-  options.styled = shows_colour_ && (no_colour == nullptr || *no_colour == '\0');
+  options.styled = is_colour_terminal_ && (no_colour == nullptr || *no_colour == '\0');
   start_page();
 }
 
@@ -188,7 +188,7 @@ bool Console::is_broken() const {
 }
 
 std::string Console::styled(Style style, std::string_view text) const {
-  if (!options.styled || !shows_colour_ || captured_ != nullptr || text.empty()) return std::string(text);
+  if (!shows_colour() || text.empty()) return std::string(text);
   return fmt::format("\033[{}m{}\033[m", colour_of(style), text);
 }
 

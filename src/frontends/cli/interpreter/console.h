@@ -49,6 +49,7 @@ class Console {
   // Output is buffered. Flush before the program or a child may write, and before a long wait.
   void flush();
 
+  bool shows_colour() const { return options.styled && is_colour_terminal_ && captured_ == nullptr; }
   // `text`, with colour if the output can show it.
   std::string styled(Style style, std::string_view text) const;
   // Asks "QUESTION(y or n) ". With `confirm` off it is not shown; where nobody is typing it is shown with
@@ -83,7 +84,7 @@ class Console {
   std::string* captured_ = nullptr;
   std::FILE* log_ = nullptr;
   bool log_redirects_ = false;
-  bool shows_colour_ = false;
+  bool is_colour_terminal_ = false;
   bool paging_declined_ = false;
   std::pair<unsigned, unsigned> terminal_size_;
   unsigned rows_used_ = 0;

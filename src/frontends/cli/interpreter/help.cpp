@@ -4,8 +4,8 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/pattern.h"
 #include "base/text.h"
-#include "frontends/cli/interpreter/pattern.h"
 
 namespace lanedb::cli {
 namespace {

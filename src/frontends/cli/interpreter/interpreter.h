@@ -15,7 +15,7 @@ namespace lanedb::cli {
 
 // Thrown to end the debugger. It is no std::exception, so it passes every handler of errors.
 struct QuitRequest {
-  int status = 0;
+  std::optional<int> status;
 };
 
 // Runs command lines, wherever they come from.
@@ -28,8 +28,6 @@ class Interpreter {
     std::function<void()> after_command;
     // Called when an error has reached the top level.
     std::function<void()> after_error;
-    // Called before `quit` ends the debugger; throws to refuse.
-    std::function<void()> before_quit;
     // The truth of the expression of an `if` or `while`.
     std::function<bool(std::string_view)> is_true;
     // Completes the end of a location or an expression.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "frontends/cli/view/session.h"
 
 namespace lanedb::cli {
@@ -17,5 +19,12 @@ void print_stop_frame(Session& session, FrameParts parts);
 void print_selected_frame(Session& session, FrameParts parts = FrameParts::SourceAndLocation);
 // Shows each enabled `display` that is in scope in the selected frame.
 void print_displays(Session& session);
+
+// What print_selected_frame prints, for any frame. It leaves the place of `list` alone.
+std::string frame_text(Session& session, const Frame& frame, FrameParts parts, bool with_level);
+// "n=1, p=0x0"
+std::string arguments_text(Session& session, const Frame& frame);
+// Null for the last frame that the user sees: `main`, or the one at `backtrace limit`.
+const Frame* shown_caller(const Session& session, const Frame& frame);
 
 }  // namespace lanedb::cli

@@ -1,12 +1,18 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <string_view>
 
 #include "frontends/cli/interpreter/interpreter.h"
 
 namespace lanedb {
 class Debugger;
-}
+class Frame;
+class Inferior;
+class Value;
+class Viewpoint;
+}  // namespace lanedb
 
 namespace lanedb::cli {
 
@@ -16,6 +22,15 @@ struct ViewState;
 struct Session {
   Session(Debugger& debugger, Interpreter& interpreter);
   ~Session();
+
+  // All of these are about the user's focus.
+  Value evaluate(std::string_view expression) const;
+  std::int64_t evaluate_integer(std::string_view expression) const;
+  const Frame* find_frame() const;
+  // Throws `complaint` if there is none.
+  const Frame& frame(std::string_view complaint = "No stack.") const;
+  Viewpoint viewpoint() const;
+  Inferior& inferior() const;
 
   Debugger& debugger;
   Interpreter& interpreter;

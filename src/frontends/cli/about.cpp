@@ -1,0 +1,59 @@
+#include "frontends/cli/about.h"
+
+#include <fmt/core.h>
+
+#include "arch/architecture.h"
+
+namespace lanedb::cli {
+
+std::string version_text(bool imitates_gdb) {
+  return fmt::format("lanedb {}{}\nA debugger for data-parallel kernels. MIT licence.\n", LANEDB_VERSION,
+                     imitates_gdb ? ", with the commands of GNU gdb 13.1" : "");
+}
+
+std::string configuration_text() {
+  return fmt::format(
+      "This lanedb was configured as follows:\n"
+      "  version:     {}\n"
+      "  host:        x86_64-linux-gnu ({})\n"
+      "  compiler:    {}\n"
+      "  devices:     the CPU, and the built-in virtual GPU\n"
+      "  debug files: /usr/lib/debug\n"
+      "  init file:   ~/.lanedbinit\n",
+      LANEDB_VERSION, x86_64_architecture().name(), __VERSION__);
+}
+
+std::string_view usage_text() {
+  return R"(Debug SYCL, OpenCL and Numba kernels, and the programs around them, with GDB's commands.
+
+Usage:
+  lanedb [OPTION...] [PROGRAM [PID]]
+  lanedb [OPTION...] --args PROGRAM [ARGUMENT...]
+
+What to debug:
+  --args                 The rest of the line is the program and its arguments
+  -p, --pid PID          Attach to a running process
+  -cd FOLDER             Work in this folder
+  -d, --directory FOLDER Look for source files here too
+  -tty DEVICE            Give the program this terminal
+
+Commands to run, in the order given:
+  -ex COMMAND            Run a command
+  -x FILE                Run the commands in a file
+  -iex COMMAND, -ix FILE The same, before the program is loaded
+  -nx                    Do not read ~/.lanedbinit
+
+How to behave:
+  -q, --quiet            Leave out the greeting
+  -batch                 Exit after those commands, with status 1 if the last one failed
+  -batch-silent          The same, showing only errors
+  -return-child-result   Exit with the program's own status
+  --gdb                  Start with GDB's prompt and defaults, as when started by a name with "gdb" in it
+
+  --version, --configuration, --help
+
+One dash does as well as two. At the prompt, "help" lists the commands.
+)";
+}
+
+}  // namespace lanedb::cli

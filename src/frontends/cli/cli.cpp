@@ -1,0 +1,139 @@
+#include "frontends/cli/cli.h"
+
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "base/error.h"
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "debugger/debugger.h"
+#include "frontends/cli/about.h"
+#include "frontends/cli/interpreter/arguments.h"
+#include "frontends/cli/interpreter/keyboard.h"
+#include "frontends/cli/interpreter/signals.h"
+#include "frontends/cli/session_commands.h"
+#include "stack/stack.h"
+#include "target/target.h"
+
+namespace lanedb::cli {
+namespace {
+
+// One run of the debugger, from its init file to its exit status.
+class CommandLine {
+ public:
+  CommandLine(const Options& options, Debugger& debugger)
+      : options_(options), keyboard_(interpreter_), session_(debugger, interpreter_) {
+    add_all_commands(session_, options);
+  }
+
+  int run() {
+    QuitRequest request;
+    try {
+      configure();
+      start();
+      if (!options_.is_batch) interpreter_.interact(keyboard_);
+      if (options_.is_batch && !last_succeeded_) request.status = 1;
+    } catch (const QuitRequest& asked) {
+      request = asked;
+    }
+    finish();
+    if (options_.returns_child_result)
+      return session_.debugger.exit_code().value_or(request.status.value_or(255));
+    return request.status.value_or(0);
+  }
+
+ private:
+  void execute(const std::string& line, bool from_terminal = false) {
+    last_succeeded_ = interpreter_.execute_top_level(line, keyboard_, from_terminal);
+  }
+
+  void run_steps(const std::vector<StartupStep>& steps) {
+    for (const StartupStep& step : steps) {
+      step.is_file ? execute("source -- " + quote_word(step.text)) : execute(step.text, !options_.is_batch);
+    }
+  }
+
+  void configure() {
+    Console& console = interpreter_.console;
+    console.options.silent = options_.is_silent;
+    if (options_.is_batch) console.options.height = console.options.width = std::nullopt;
+    if (!options_.is_batch && keyboard_.is_terminal())
+      console.set_asker([this](const std::string& prompt) { return keyboard_.ask(prompt); });
+    for (const auto& setting : interpreter_.commands.settings()) {
+      if (options_.imitates_gdb && setting->gdb_preset) setting->assign(*setting->gdb_preset);
+    }
+    if (!options_.is_quiet && !options_.is_batch)
+      console.print("{}Type \"help\" for a list of commands.\n", version_text(options_.imitates_gdb));
+  }
+
+  void start() {
+    const std::string init_file = expand_home("~/.lanedbinit");
+    if (options_.reads_init_file && init_file.starts_with('/') && access(init_file.c_str(), F_OK) == 0)
+      run_steps({{true, init_file}});
+    run_steps(options_.early_steps);
+    if (!options_.working_directory.empty()) execute("cd " + quote_word(options_.working_directory));
+    for (const std::string& folder : options_.source_directories) execute("directory " + quote_word(folder));
+    if (!options_.terminal.empty()) execute("set inferior-tty " + options_.terminal);
+    std::vector<std::string> arguments;
+    for (const std::string& argument : options_.program_arguments) arguments.push_back(quote_word(argument));
+    if (!arguments.empty()) execute("set args " + join(arguments, " "));
+    if (!options_.program.empty()) execute("file " + quote_word(options_.program), !options_.is_batch);
+    if (!options_.pid.empty()) execute("attach " + options_.pid, !options_.is_batch);
+    run_steps(options_.steps);
+    if (!options_.is_batch) interpreter_.report_errors([&] { keyboard_.load_history(); });
+  }
+
+  // Nothing here may keep the program from being let go, which destroying the debugger does.
+  void finish() {
+    take_interrupt();
+    Console& console = interpreter_.console;
+    const Target* target = session_.debugger.host().target();
+    if (target != nullptr && target->info().was_attached)
+      console.notice(fmt::format("[Inferior 1 (process {}) detached]", target->info().pid));
+    try {
+      keyboard_.save_history();
+    } catch (const Error& error) {
+      console.warning(error.what());
+    }
+  }
+
+  const Options& options_;
+  Interpreter interpreter_;
+  Keyboard keyboard_;
+  Session session_;
+  bool last_succeeded_ = true;
+};
+
+}  // namespace
+}  // namespace lanedb::cli
+
+namespace lanedb {
+
+int run_command_line(int argc, char** argv, Debugger& debugger) {
+  using namespace cli;
+  Options options;
+  try {
+    options = parse_options({argv, argv + argc});
+  } catch (const Error& error) {
+    fmt::print(stderr, "lanedb: {}\nUse `lanedb --help' for a complete list of options.\n", error.what());
+    return 1;
+  }
+  switch (options.action) {
+    case Options::Action::Help:
+      fmt::print("{}", usage_text());
+      return 0;
+    case Options::Action::Version:
+      fmt::print("{}", version_text(options.imitates_gdb));
+      return 0;
+    case Options::Action::Configuration:
+      fmt::print("{}", configuration_text());
+      return 0;
+    case Options::Action::Debug:
+      break;
+  }
+  install_signal_handlers();
+  return CommandLine(options, debugger).run();
+}
+
+}  // namespace lanedb

@@ -1,0 +1,152 @@
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "debugger/debugger.h"
+#include "frontends/cli/inspect/commands.h"
+#include "frontends/cli/inspect/flags.h"
+#include "frontends/cli/inspect/variables.h"
+#include "frontends/cli/view/frame_text.h"
+#include "frontends/cli/view/view_state.h"
+#include "stack/stack.h"
+
+namespace lanedb::cli {
+namespace {
+
+const std::vector<std::string> kFlagSettings{"print entry-values", "print frame-arguments",
+                                             "print frame-info", "print raw-frame-arguments",
+                                             "backtrace past-main"};
+const std::vector<std::string> kOwnFlags{"-full", "-no-filters", "-hide"};
+
+struct Request {
+  bool is_full = false;
+  bool folds = true;
+  bool hides_folds = false;
+  std::size_t first = 0;
+  std::size_t end = std::numeric_limits<std::size_t>::max();
+};
+
+Request parse_request(Session& session, std::string_view text, SettingFlags& settings) {
+  Request request{.folds = session.view->folds_runtime_frames};
+  const auto take_option = [&](std::string_view word) {
+    if (word.starts_with('-')) word.remove_prefix(1);
+    const auto means = [&](std::string_view option) { return word.size() > 1 && option.starts_with(word); };
+    request.is_full = request.is_full || means("full") || word == "f";
+    request.folds = request.folds && !means("no-filters");
+    request.hides_folds = request.hides_folds || means("hide");
+    return means("full") || word == "f" || means("no-filters") || means("hide");
+  };
+  std::vector<std::string> count_words;
+  while (!text.empty()) {
+    for (const std::string& flag : settings.take(text, kOwnFlags)) take_option(flag);
+    const std::string_view word = take_word(text);
+    if (!word.empty() && !take_option(word)) count_words.emplace_back(word);
+  }
+  if (count_words.empty()) return request;
+  const std::int64_t count = session.evaluate_integer(join(count_words, " "));
+  if (count >= 0) {
+    request.end = count;
+    return request;
+  }
+  std::size_t depth = 0;
+  for (const Frame* frame = &session.frame().stack().top(); frame; frame = shown_caller(session, *frame)) {
+    check_interrupt();
+    ++depth;
+  }
+  request.first = depth - std::min(depth, -static_cast<std::size_t>(count));
+  return request;
+}
+
+// The frames from `start` outward that are not the user's. They fold only if some belong to a kernel runtime:
+// the way into a crash in the C library is worth reading.
+struct Run {
+  const Frame* last = nullptr;
+  bool folds = false;
+};
+
+Run run_from(Session& session, const Frame& start, const Request& request) {
+  Run run{&start};
+  bool has_runtime = false;
+  for (const Frame* frame = &start; frame && frame->level() < request.end;
+       frame = shown_caller(session, *frame)) {
+    const CodeRole role = session.debugger.runtimes.role(frame->place());
+    const bool must_show = frame->level() == 0 || frame->level() == session.debugger.focus().level;
+    if (role == CodeRole::User || must_show || frame->kind() == FrameKind::Signal) break;
+    has_runtime = has_runtime || role != CodeRole::Library;
+    run.last = frame;
+  }
+  run.folds = has_runtime && run.last != &start;
+  return run;
+}
+
+void print_fold(Session& session, const Frame& first, const Frame& last) {
+  const std::string note = fmt::format("<{} frames of the runtime; \"backtrace -no-filters\" shows them>",
+                                       last.level() - first.level() + 1);
+  session.console.print("#{}-{} {}\n", first.level(), last.level(),
+                        session.console.styled(Style::Metadata, note));
+}
+
+void backtrace(Session& session, std::string_view text) {
+  session.frame();
+  SettingFlags settings(session, kFlagSettings);
+  const Request request = parse_request(session, text, settings);
+  Stack& stack = session.frame().stack();
+  const Frame* frame = stack.frame(request.first);
+  const Frame* last = nullptr;
+  while (frame != nullptr && frame->level() < request.end) {
+    const Run run = request.folds ? run_from(session, *frame, request) : Run{frame};
+    last = run.last;
+    if (run.folds && !request.hides_folds) print_fold(session, *frame, *last);
+    for (; !run.folds; frame = frame->caller()) {
+      check_interrupt();
+      session.console.write(frame_text(session, *frame, FrameParts::Location, true));
+      if (request.is_full) print_indented_locals(session, *frame);
+      if (frame == last) break;
+    }
+    frame = shown_caller(session, *last);
+  }
+  if (frame != nullptr) {
+    if (session.interpreter.from_terminal()) session.console.write("(More stack frames follow...)\n");
+  } else if (last != nullptr && last->caller() == nullptr && !stack.stop_reason().empty()) {
+    session.console.print("Backtrace stopped: {}\n", stack.stop_reason());
+  }
+}
+
+}  // namespace
+
+void add_backtrace_commands(Session& session) {
+  CommandTable& table = session.commands;
+  ViewState& view = *session.view;
+  std::vector<std::string> keywords = SettingFlags::names(kFlagSettings);
+  keywords.insert(keywords.end(), kOwnFlags.begin(), kOwnFlags.end());
+  keywords.emplace_back("full");
+  table.add({.name = "backtrace",
+             .aliases = {"bt", "where", "info stack", "info s"},
+             .topic = Topic::Stack,
+             .usage = "[full] [OPTION...] [COUNT | -COUNT]",
+             .help =
+                 "Show the selected lane's call stack, or its innermost or outermost COUNT frames.\n"
+                 "  \"full\" adds each frame's locals.\n"
+                 "  \"-no-filters\" unfolds the frames of kernel runtimes, and \"-hide\" leaves them out.\n"
+                 "  \"-frame-arguments\", \"-frame-info\", \"-entry-values\", \"-raw-frame-arguments\" and "
+                 "\"-past-main\" override the settings of those names.",
+             .keywords = keywords,
+             .run = [&](std::string_view text) { backtrace(session, text); }});
+  table.add_setting_group("backtrace", "What a backtrace shows.");
+  table.add_setting({.name = "backtrace fold",
+                     .help = "Whether a backtrace shows a kernel runtime's run of frames as one line.",
+                     .shown = "Folding of runtime frames is {}.",
+                     .value = bind_bool(view.folds_runtime_frames),
+                     .gdb_preset = "off"});
+  table.add_setting({.name = "backtrace past-main",
+                     .help = "Whether the stack goes on past \"main\".",
+                     .shown = "Whether backtraces should continue past \"main\" is {}.",
+                     .value = bind_bool(view.past_main)});
+  table.add_setting({.name = "backtrace limit",
+                     .help = "The most frames that a stack shows.",
+                     .shown = "An upper bound on the number of backtrace levels is {}.",
+                     .value = bind_limit(view.backtrace_limit)});
+}
+
+}  // namespace lanedb::cli

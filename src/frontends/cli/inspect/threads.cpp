@@ -1,0 +1,169 @@
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/interrupt.h"
+#include "base/pattern.h"
+#include "base/text.h"
+#include "debugger/debugger.h"
+#include "frontends/cli/inspect/commands.h"
+#include "frontends/cli/interpreter/arguments.h"
+#include "frontends/cli/view/frame_text.h"
+#include "frontends/cli/view/table.h"
+#include "frontends/cli/view/thread_ids.h"
+#include "stack/stack.h"
+#include "target/target.h"
+
+namespace lanedb::cli {
+namespace {
+
+void show_current(Session& session) {
+  const Focus& focus = session.debugger.focus();
+  if (!focus.thread) throw Error(ErrorKind::Usage, "No thread selected");
+  if (!is_alive(session, focus.key()))
+    return session.console.print("[Current thread is {} (exited)]\n", thread_id_text(session, focus.key()));
+  const bool is_inactive = target_of(session, focus.key()).lanes(*focus.thread).active.empty();
+  session.console.print("[Current thread is {}{}]\n", describe_thread(session, focus),
+                        is_inactive ? " (inactive)" : "");
+}
+
+void select_thread(Session& session, std::string_view text) {
+  if (text.empty()) return show_current(session);
+  std::string_view rest = text;
+  const ThreadChoice choice = take_thread_id(session, rest);
+  if (!rest.empty()) throw Error(ErrorKind::Usage, "Invalid thread ID: {}", text);
+  Focus focus = session.debugger.focus_on(choice.thread);
+  if (choice.lane) {
+    if (!target_of(session, choice.thread).lanes(choice.thread.thread).active.contains(*choice.lane)) {
+      throw Error(ErrorKind::Usage, "SIMD lane {} is inactive in thread {}.", *choice.lane,
+                  thread_id_text(session, choice.thread));
+    }
+    focus.lane = *choice.lane;
+  }
+  // Active lanes run together, so a change of lane keeps the frame.
+  const Focus& old = session.debugger.focus();
+  if (old.key() == focus.key()) focus.level = old.level;
+  if (session.debugger.find_frame(focus) == nullptr) focus.level = 0;
+  session.debugger.set_focus(focus);
+  session.console.print("{}\n", switching_text(session));
+  print_selected_frame(session);
+}
+
+bool is_listed(const Focus& focus, ThreadKey thread, const std::vector<ThreadItem>& items) {
+  return items.empty() || std::any_of(items.begin(), items.end(), [&](const ThreadItem& item) {
+           if (item.is_current_thread) return thread == focus.key();
+           return item.inferior.value_or(focus.inferior) == thread.inferior &&
+                  (!item.threads || item.threads->contains(static_cast<std::int64_t>(raw(thread.thread))));
+         });
+}
+
+std::string id_cell(const Session& session, ThreadKey thread) {
+  const Focus& focus = session.debugger.focus();
+  Target& target = target_of(session, thread);
+  std::string id = thread_id_text(session, thread);
+  if (target.is_running(thread.thread)) return id;
+  const LaneState lanes = target.lanes(thread.thread);
+  if (!lanes.has_lanes) return id;
+  if (lanes.active.empty()) return id + " (inactive)";
+  return id + ":" + format_lanes(lanes.active, thread == focus.key() ? focus.lane : -1);
+}
+
+std::string frame_cell(Session& session, ThreadKey thread) {
+  if (target_of(session, thread).is_running(thread.thread)) return "(running)";
+  Debugger& debugger = session.debugger;
+  try {
+    const Focus focus = thread == debugger.focus().key() ? debugger.focus() : debugger.focus_on(thread);
+    return frame_text(session, debugger.frame(focus), FrameParts::Location, false);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::Interrupted) throw;
+    return "(unavailable)";
+  }
+}
+
+void list_threads(Session& session, std::string_view text) {
+  bool with_global_id = false;
+  bool stopped_only = false;
+  const std::vector<std::string> flags{"-gid", "-stopped"};
+  while (const auto flag = take_flag(text, flags)) (flag == "-gid" ? with_global_id : stopped_only) = true;
+  std::vector<ThreadItem> items;
+  for (std::string_view rest = text; !rest.empty();)
+    items.push_back(take_thread_item(rest, variable_reader(session)));
+
+  const Focus focus = session.debugger.focus();
+  std::vector<Table::Column> columns{{" "}, {"Id", 4}, {"Target Id", 17}, {"Frame"}};
+  if (with_global_id) columns.insert(columns.begin() + 2, {"GId", 4});
+  Table table(std::move(columns));
+  for (const ThreadKey thread : all_threads(session)) {
+    check_interrupt();
+    if (!is_listed(focus, thread, items)) continue;
+    std::vector<std::string> row{thread == focus.key() ? "*" : "", id_cell(session, thread),
+                                 named_target_id(session, thread), frame_cell(session, thread)};
+    if (stopped_only && (row.back() == "(running)" || row.back() == "(unavailable)")) continue;
+    if (with_global_id) row.insert(row.begin() + 2, std::to_string(session.debugger.global_number(thread)));
+    table.add_row(std::move(row));
+  }
+  if (table.empty()) {
+    return session.console.print("No {}threads{}.\n", stopped_only ? "stopped " : "",
+                                 text.empty() ? "" : fmt::format(" match '{}'", text));
+  }
+  session.console.write(table.text());
+  if (text.empty() && !(focus.thread && is_alive(session, focus.key())))
+    session.console.write("\nNo selected thread.  See `help thread'.\n");
+}
+
+void name_thread(Session& session, std::string_view name) {
+  const Focus& focus = session.debugger.focus();
+  if (!focus.thread) throw Error(ErrorKind::Usage, "No thread selected");
+  session.inferior().name_thread(*focus.thread, std::string(name));
+}
+
+void find_threads(Session& session, std::string_view text) {
+  if (text.empty()) throw Error(ErrorKind::Usage, "Command requires an argument.");
+  const Pattern pattern(text);
+  std::string lines;
+  for (const ThreadKey thread : all_threads(session)) {
+    const auto check = [&](std::string_view what, const std::string& value) {
+      if (!value.empty() && pattern.matches(value))
+        lines += fmt::format("Thread {} has {} '{}'\n", thread_id_text(session, thread), what, value);
+    };
+    const ThreadInfo info = target_of(session, thread).describe(thread.thread);
+    const std::string name = session.debugger.find_inferior(thread.inferior)->thread_name(thread.thread);
+    if (name != info.name) check("name", name);
+    check("target name", info.name);
+    check("target id", info.target_id);
+  }
+  session.console.write(lines.empty() ? fmt::format("No threads match '{}'\n", text) : lines);
+}
+
+}  // namespace
+
+void add_thread_commands(Session& session) {
+  CommandTable& table = session.commands;
+  table.add({.name = "thread",
+             .aliases = {"t"},
+             .topic = Topic::Threads,
+             .usage = "[[INFERIOR.]THREAD[:LANE] | :LANE]",
+             .help = "Select a thread or one of its SIMD lanes, or say which is selected.\n"
+                     "Each thread remembers its lane. An inactive lane cannot be selected.",
+             .run = [&](std::string_view text) { select_thread(session, text); }});
+  table.add(
+      {.name = "info threads",
+       .topic = Topic::Threads,
+       .usage = "[-gid] [-stopped] [ID...]",
+       .help = "List threads, with their active SIMD lanes and where they are.\n"
+               "\"-gid\" adds numbers that are unique across inferiors, and \"-stopped\" leaves out threads "
+               "that have no frame to show.",
+       .keywords = {"-gid", "-stopped"},
+       .run = [&](std::string_view text) { list_threads(session, text); }});
+  table.add({.name = "thread name",
+             .topic = Topic::Threads,
+             .usage = "[NAME]",
+             .help = "Name the selected thread, or give it back its own name.",
+             .run = [&](std::string_view name) { name_thread(session, name); }});
+  table.add({.name = "thread find",
+             .topic = Topic::Threads,
+             .usage = "REGEXP",
+             .help = "List the threads whose name or target id matches.",
+             .run = [&](std::string_view text) { find_threads(session, text); }});
+}
+
+}  // namespace lanedb::cli

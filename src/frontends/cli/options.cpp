@@ -1,0 +1,125 @@
+#include "frontends/cli/options.h"
+
+#include <getopt.h>
+#include <unistd.h>
+
+#include <functional>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace lanedb::cli {
+namespace {
+
+struct Flag {
+  std::vector<const char*> names;
+  bool takes_value = false;
+  std::function<void(const std::string& value)> apply;
+};
+
+std::vector<Flag> flags_of(Options& options, bool& saw_args) {
+  const auto set = [](auto& variable, auto value) {
+    return [&variable, value](const std::string&) { variable = value; };
+  };
+  const auto keep = [](std::string& variable) {
+    return [&variable](const std::string& value) { variable = value; };
+  };
+  const auto step = [](std::vector<StartupStep>& steps, bool is_file) {
+    return [&steps, is_file](const std::string& value) { steps.push_back({is_file, value}); };
+  };
+  return {
+      {{"args"}, false, set(saw_args, true)},
+      {{"pid", "p"}, true, keep(options.pid)},
+      {{"exec", "e", "se"}, true, keep(options.program)},
+      {{"quiet", "q", "silent"}, false, set(options.is_quiet, true)},
+      {{"eval-command", "ex"}, true, step(options.steps, false)},
+      {{"command", "x"}, true, step(options.steps, true)},
+      {{"init-eval-command", "iex"}, true, step(options.early_steps, false)},
+      {{"init-command", "ix"}, true, step(options.early_steps, true)},
+      {{"batch"}, false, set(options.is_batch, true)},
+      {{"batch-silent"}, false, [&](const std::string&) { options.is_batch = options.is_silent = true; }},
+      {{"nx", "n", "nh"}, false, set(options.reads_init_file, false)},
+      {{"nowindows", "nw"}, false, [](const std::string&) {}},
+      {{"cd"}, true, keep(options.working_directory)},
+      {{"tty", "t"}, true, keep(options.terminal)},
+      {{"directory", "d"},
+       true,
+       [&](const std::string& value) { options.source_directories.push_back(value); }},
+      {{"return-child-result"}, false, set(options.returns_child_result, true)},
+      {{"gdb"}, false, set(options.imitates_gdb, true)},
+      {{"interpreter", "i"},
+       true,
+       [](const std::string& value) {
+         if (value != "console") throw Error(ErrorKind::Usage, "Interpreter `{}' unrecognized", value);
+       }},
+      {{"help", "h"}, false, set(options.action, Options::Action::Help)},
+      {{"version", "v"}, false, set(options.action, Options::Action::Version)},
+      {{"configuration"}, false, set(options.action, Options::Action::Configuration)},
+  };
+}
+
+// `PROG`, `PROG PID`, or Numba's `attach PID`.
+void take_operands(std::vector<std::string> operands, Options& options) {
+  if (!operands.empty() && options.program.empty()) {
+    const bool is_verb = operands.size() > 1 && operands.front() == "attach" && access("attach", X_OK) != 0;
+    if (!is_verb) options.program = operands.front();
+    operands.erase(operands.begin());
+  }
+  if (operands.empty()) return;
+  if (operands.size() > 1 || !options.pid.empty() || !parse_integer(operands.front())) {
+    throw Error(ErrorKind::Usage,
+                "\"{}\" is not a process id. To give the program arguments, put --args before it.",
+                parse_integer(operands.front()) ? operands.back() : operands.front());
+  }
+  options.pid = operands.front();
+}
+
+}  // namespace
+
+Options parse_options(std::vector<std::string> words) {
+  constexpr int kOperand = 1;
+  constexpr int kFirstFlag = 256;
+  Options options{.imitates_gdb = !words.empty() && contains(base_name(words.front()), "gdb")};
+  bool saw_args = false;
+  const std::vector<Flag> flags = flags_of(options, saw_args);
+  std::vector<option> table;
+  for (std::size_t index = 0; index < flags.size(); ++index) {
+    for (const char* name : flags[index].names) {
+      table.push_back({name, flags[index].takes_value ? required_argument : no_argument, nullptr,
+                       kFirstFlag + static_cast<int>(index)});
+    }
+  }
+  table.push_back({});
+  std::vector<char*> argv;
+  for (std::string& word : words) argv.push_back(word.data());
+
+  std::vector<std::string> operands;
+  optind = 0;
+  while (!saw_args) {
+    // The "-" keeps operands in their places, and the ":" leaves the messages to us.
+    const int found =
+        getopt_long_only(static_cast<int>(argv.size()), argv.data(), "-:", table.data(), nullptr);
+    if (found == -1) break;
+    if (found == kOperand) {
+      operands.emplace_back(optarg);
+    } else if (found >= kFirstFlag) {
+      flags[found - kFirstFlag].apply(optarg != nullptr ? optarg : "");
+    } else if (found == ':') {
+      throw Error(ErrorKind::Usage, "option '{}' requires an argument", words[optind - 1]);
+    } else {
+      throw Error(ErrorKind::Usage, "unrecognized option '{}'", words[optind - 1]);
+    }
+  }
+  operands.insert(operands.end(), words.begin() + std::min<std::size_t>(optind, words.size()), words.end());
+  if (!saw_args) {
+    take_operands(std::move(operands), options);
+  } else if (operands.empty()) {
+    throw Error(ErrorKind::Usage, "`--args' specified but no program specified");
+  } else {
+    options.program = operands.front();
+    options.program_arguments.assign(operands.begin() + 1, operands.end());
+  }
+  return options;
+}
+
+}  // namespace lanedb::cli
