@@ -39,6 +39,7 @@ std::string Inferior::thread_name(ThreadId thread) const {
 void Inferior::connect(std::shared_ptr<Target> target) {
   disconnect();
   target_ = std::move(target);
+  sites_.reset(target_.get());
 }
 
 void Inferior::disconnect() {
@@ -46,6 +47,7 @@ void Inferior::disconnect() {
   hidden_.clear();
   selected_lanes_.clear();
   names_.clear();
+  sites_.reset(nullptr);
   target_.reset();
 }
 
@@ -61,6 +63,10 @@ void Inferior::hide_inlined(LaneRef lane, int count) {
   if (count != old_count) forget_stacks(lane.thread);
 }
 
+void Inferior::forget_stacks() {
+  stacks_.clear();
+}
+
 void Inferior::forget_stacks(ThreadId thread) {
   stacks_.erase(stacks_.lower_bound({thread, 0}), stacks_.upper_bound({thread, 64}));
 }
@@ -70,6 +76,25 @@ void Inferior::forget_thread(ThreadId thread) {
   hidden_.erase(thread);
   selected_lanes_.erase(thread);
   names_.erase(thread);
+}
+
+Inferiors::Inferiors() {
+  all_.push_back(std::make_unique<Inferior>(1));
+}
+
+std::vector<Inferior*> Inferiors::current() const {
+  std::vector<Inferior*> current;
+  for (const std::unique_ptr<Inferior>& inferior : all_) {
+    if (!inferior->is_device() || inferior->target() != nullptr) current.push_back(inferior.get());
+  }
+  return current;
+}
+
+Inferior& Inferiors::unused_device() {
+  for (const std::unique_ptr<Inferior>& inferior : all_) {
+    if (inferior->is_device() && inferior->target() == nullptr) return *inferior;
+  }
+  return *all_.emplace_back(std::make_unique<Inferior>(static_cast<int>(all_.size()) + 1));
 }
 
 }  // namespace lanedb

@@ -4,8 +4,10 @@
 #include <memory>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "base/lanes.h"
+#include "control/sites.h"
 #include "symbols/module_list.h"
 
 namespace lanedb {
@@ -40,11 +42,12 @@ class Inferior {
   void name_thread(ThreadId thread, std::string name) { names_[thread] = std::move(name); }
 
   // For run control.
+  Sites& sites() { return sites_; }
   void connect(std::shared_ptr<Target> target);
   void disconnect();
   // Makes the lane seem to be `count` inlined calls further out, for as long as it stays at its PC.
   void hide_inlined(LaneRef lane, int count);
-  void forget_stacks() { stacks_.clear(); }
+  void forget_stacks();
   void forget_stacks(ThreadId thread);
   void forget_thread(ThreadId thread);
 
@@ -57,10 +60,26 @@ class Inferior {
   int number_;
   std::shared_ptr<Target> target_;
   ModuleList modules_;
+  Sites sites_;
   std::map<std::pair<ThreadId, int>, std::unique_ptr<Stack>> stacks_;
   std::unordered_map<ThreadId, Hidden> hidden_;
   std::unordered_map<ThreadId, int> selected_lanes_;
   std::unordered_map<ThreadId, std::string> names_;
+};
+
+// The host, and every device that has been used. A device gets the same number in the next run.
+class Inferiors {
+ public:
+  Inferiors();
+
+  Inferior& host() const { return *all_.front(); }
+  Inferior& at(int number) const { return *all_.at(number - 1); }
+  // The host, and then each device that has a target.
+  std::vector<Inferior*> current() const;
+  Inferior& unused_device();
+
+ private:
+  std::vector<std::unique_ptr<Inferior>> all_;
 };
 
 }  // namespace lanedb

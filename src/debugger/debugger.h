@@ -17,6 +17,7 @@ namespace lanedb {
 class Breakpoints;
 class Execution;
 class Launcher;
+class Observer;
 class Sources;
 
 // One debugging session. It returns data and prints nothing; failures are Errors. Everything is stopped
@@ -27,9 +28,14 @@ class Debugger {
   // Kills a program that it launched, and detaches from any other.
   ~Debugger();
   void add_runtime(std::unique_ptr<Runtime> runtime);
+  // Null for none. It must be taken away before it is destroyed.
+  void set_observer(Observer* observer);
+  Observer& observer() const;
 
   // A name without a slash is also looked for in PATH. Empty forgets the program.
   void load_program(const std::string& name);
+  // The same for a process that is already running it, and has its own list of modules.
+  void note_program(const std::string& path);
   // Absolute; empty if there is none.
   const std::string& program() const;
   bool is_live() const { return host().target() != nullptr; }

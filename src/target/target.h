@@ -63,7 +63,7 @@ struct SiteFilter {
 enum class ResumeMode {
   Continue,
   Instruction,  // StepDone after one instruction
-  Range,        // StepDone once the PC leaves `range` (by a call too), or reaches a code site inside it
+  Range,        // StepDone after a call or a return, on leaving `range`, or at a code site inside it
 };
 
 struct Resume {
@@ -122,6 +122,7 @@ class Target {
   virtual bool is_running(ThreadId thread) = 0;
   // Whether a running thread now waits for something, and not merely for time to pass.
   virtual bool is_blocked(ThreadId thread) = 0;
+  // A host still answers for a thread that has just exited.
   virtual ThreadInfo describe(ThreadId thread) = 0;
   virtual LaneState lanes(ThreadId thread) = 0;
   // Absent on a host, where only a runtime can tell.

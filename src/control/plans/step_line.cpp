@@ -5,16 +5,6 @@
 namespace lanedb {
 namespace {
 
-Decision through_row(ThreadView& thread, const FrameView& top) {
-  PcRange row = thread.row();
-  // A recursive call from the function's first row must be seen to leave the range.
-  if (row.begin == top.id.function) {
-    if (top.pc == row.begin) return Decision::one_instruction();
-    row.begin++;
-  }
-  return Decision::through(row);
-}
-
 bool is_same_file(const SourceFile* first, const SourceFile* second) {
   return first == second || (first != nullptr && second != nullptr && first->path == second->path);
 }
@@ -38,7 +28,7 @@ Decision StepLine::start(ThreadView& thread) {
   }
   if (kind_ == Kind::Into && thread.enter_inlined_call()) return Decision::done();
   if (kind_ == Kind::Forward) behind_ = {top.id.function, thread.row().end};
-  return through_row(thread, top);
+  return Decision::through(thread.row());
 }
 
 Decision StepLine::on_stop(ThreadView& thread) {
@@ -86,20 +76,20 @@ Decision StepLine::decide_in_frame(ThreadView& thread, const FrameView& top) {
   const bool is_passing_through = (top.is_skipped && !began_in_skipped_) || top.line->is_generated ||
                                   (kind_ != Kind::Into && is_inside_origin(thread, top)) ||
                                   (top.id == first_.frame && behind_.contains(top.pc));
-  if (is_passing_through) return through_row(thread, top);
+  if (is_passing_through) return Decision::through(thread.row());
 
   const bool is_new_line = top.line->line != origin_.line || !is_same_file(top.line->file, origin_.file);
   if (thread.is_at_inlined_call()) {
     const bool stops = is_new_line || (kind_ == Kind::Into && thread.enter_inlined_call());
-    return stops ? Decision::done() : through_row(thread, top);
+    return stops ? Decision::done() : Decision::through(thread.row());
   }
   if (is_new_line && top.pc == top.line->range.begin) {
     if (top.line->is_statement) return Decision::done();
     // A stray instruction of another line does not count as having been there.
-    if (top.id == origin_.frame) return through_row(thread, top);
+    if (top.id == origin_.frame) return Decision::through(thread.row());
   }
   adopt(top);
-  return through_row(thread, top);
+  return Decision::through(thread.row());
 }
 
 Decision StepLine::enter_call(ThreadView& thread, const FrameView& top) {
@@ -122,10 +112,15 @@ Decision StepLine::leave_skipped_frames(ThreadView& thread) {
   for (auto next = thread.frame(1); next && next->is_skipped; next = thread.frame(level + 1)) level++;
   const std::optional<FrameView> outermost = thread.frame(level);
   const std::optional<FrameView> wanted = thread.frame(level + 1);
-  if (!wanted) return Decision::run_to({});
   const FrameView top = thread.top();
+  if (!kernel_body_ && (!wanted || !wanted->line)) {
+    began_in_skipped_ = true;
+    origin_.frame = top.id;
+    return decide_in_frame(thread, top);
+  }
+  if (!wanted) return Decision::run_to({});
   origin_.frame = wanted->id;
-  if (wanted->id.physical() == top.id.physical()) return through_row(thread, top);
+  if (wanted->id.physical() == top.id.physical()) return Decision::through(thread.row());
   if (outermost->kind == FrameKind::Inlined)
     return wait(thread, ReturnTo(wanted->id, wanted->pc), kernel_body_);
   return wait(thread, ReturnTo::caller_of(thread, level), kernel_body_);

@@ -21,7 +21,7 @@ Decision StepOut::on_stop(ThreadView& thread) {
   if (return_) {
     Decision decision = return_->on_stop(thread);
     if (!decision.is_done) return decision;
-    has_result_ = !inlined_ && return_->has_returned();
+    has_returned_ = has_result_ = !inlined_ && return_->has_returned();
     return_.reset();
   }
   return inlined_ ? leave_inlined(thread) : Decision::done();

@@ -16,6 +16,8 @@ class StepOut : public Plan {
   Decision on_stop(ThreadView& thread) override;
   Decision on_rejoin(ThreadView& thread) override;
 
+  // Whether the function has ended by an ordinary return.
+  bool has_returned() const { return has_returned_; }
   // Whether the thread stands just after the function's return, so that its result can be read.
   bool has_result() const { return has_result_; }
 
@@ -25,6 +27,7 @@ class StepOut : public Plan {
   std::size_t level_;
   std::optional<FrameId> inlined_;  // the frame to leave, if it has no return of its own
   std::optional<ReturnTo> return_;
+  bool has_returned_ = false;
   bool has_result_ = false;
 };
 

@@ -1,0 +1,86 @@
+#include "control/resolver.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/error.h"
+#include "base/interrupt.h"
+#include "runtimes/runtimes.h"
+#include "values/convert.h"
+
+namespace lanedb {
+
+void add_candidate(Candidates& candidates, const LocationSpec& spec, const Inferior& inferior,
+                   const Module& module, const Runtimes& runtimes) {
+  Resolution resolution = runtimes.resolve(spec, module);
+  if (resolution.has_file || !resolution.locations.empty())
+    candidates.push_back({inferior.number(), &module, std::move(resolution)});
+}
+
+CodeLocation location_at(const ModuleList& modules, Pc pc) {
+  const CodePlace place = modules.describe(pc);
+  CodeLocation location = {
+      .pc = pc, .module = place.module, .function = place.function, .scope = place.scope};
+  if (place.line) location.line = {place.line->file, place.line->line};
+  if (place.symbol) location.symbol = place.symbol->name();
+  return location;
+}
+
+Candidates find_candidates(const LocationSpec& spec, const Focus& focus, Services& services) {
+  if (spec.kind == LocationSpec::Kind::Address) {
+    const Pc pc = to_address(evaluate(spec.expression, *services.context(focus))).offset;
+    const CodeLocation location = location_at(services.inferiors().at(focus.inferior).modules(), pc);
+    return {{focus.inferior, location.module, {.locations = {location}}}};
+  }
+  Candidates candidates;
+  for (const Inferior* inferior : services.inferiors().current()) {
+    for (const Module* module : inferior->modules().modules()) {
+      check_interrupt();
+      add_candidate(candidates, spec, *inferior, *module, services.runtimes());
+    }
+  }
+  return candidates;
+}
+
+std::vector<BreakpointLocation> choose_locations(const Candidates& candidates) {
+  const auto distance = [](const Resolution& resolution, const CodeLocation& code) {
+    if (code.is_plt_stub) return std::numeric_limits<int>::max();
+    return resolution.slid ? code.line.line : 0;
+  };
+  int best = std::numeric_limits<int>::max();
+  for (const Breakpoint::Candidate& candidate : candidates) {
+    for (const CodeLocation& code : candidate.resolution.locations)
+      best = std::min(best, distance(candidate.resolution, code));
+  }
+  std::vector<BreakpointLocation> locations;
+  for (const Breakpoint::Candidate& candidate : candidates) {
+    for (const CodeLocation& code : candidate.resolution.locations) {
+      if (distance(candidate.resolution, code) == best) locations.push_back({candidate.inferior, code});
+    }
+  }
+  const auto key = [](const BreakpointLocation& location) {
+    return std::pair(location.inferior, location.code.pc);
+  };
+  std::stable_sort(locations.begin(), locations.end(), [&](auto& a, auto& b) { return key(a) < key(b); });
+  locations.erase(
+      std::unique(locations.begin(), locations.end(), [&](auto& a, auto& b) { return key(a) == key(b); }),
+      locations.end());
+  return locations;
+}
+
+void throw_unresolved(const LocationSpec& spec, const Candidates& candidates, const Inferior& host) {
+  const std::span<const Module* const> modules = host.modules().modules();
+  const bool has_file = std::any_of(candidates.begin(), candidates.end(),
+                                    [](const Breakpoint::Candidate& one) { return one.resolution.has_file; });
+  if (modules.empty() ||
+      (!spec.file.empty() && !has_file && modules.size() == 1 && !modules[0]->has_debug_info()))
+    throw Error(ErrorKind::NotFound, "No symbol table is loaded.  Use the \"file\" command.");
+  if (!spec.file.empty() && !has_file)
+    throw Error(ErrorKind::NotFound, "No source file named {}.", spec.file);
+  if (spec.kind != LocationSpec::Kind::Function)
+    throw Error(ErrorKind::NotFound, "No line {} in file \"{}\".", spec.line, spec.file);
+  if (spec.file.empty()) throw Error(ErrorKind::NotFound, "Function \"{}\" not defined.", spec.function);
+  throw Error(ErrorKind::NotFound, "Function \"{}\" not defined in \"{}\".", spec.function, spec.file);
+}
+
+}  // namespace lanedb

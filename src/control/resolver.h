@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "control/breakpoint.h"
+#include "control/services.h"
+
+// From what the user typed to addresses, across modules and inferiors.
+namespace lanedb {
+
+using Candidates = std::vector<Breakpoint::Candidate>;
+
+// Adds what the spec, which is no address, means in one module.
+void add_candidate(Candidates& candidates, const LocationSpec& spec, const Inferior& inferior,
+                   const Module& module, const Runtimes& runtimes);
+// In every module. An address is evaluated at `focus`.
+Candidates find_candidates(const LocationSpec& spec, const Focus& focus, Services& services);
+// A line with code beats a later line, and a function beats a stub that leads to it.
+std::vector<BreakpointLocation> choose_locations(const Candidates& candidates);
+// A place known only by its address.
+CodeLocation location_at(const ModuleList& modules, Pc pc);
+// Error(NotFound), saying which part of the spec matched nothing.
+[[noreturn]] void throw_unresolved(const LocationSpec& spec, const Candidates& candidates,
+                                   const Inferior& host);
+
+}  // namespace lanedb

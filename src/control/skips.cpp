@@ -1,0 +1,54 @@
+#include "control/skips.h"
+
+#include <fnmatch.h>
+
+#include "base/pattern.h"
+#include "base/text.h"
+#include "runtimes/runtimes.h"
+#include "stack/stack.h"
+#include "symbols/names.h"
+
+namespace lanedb {
+namespace {
+
+bool matches_file(const Skip& skip, const SourceFile& file) {
+  if (!skip.is_glob) return file.matches(skip.file);
+  // A relative pattern stands for the last folders of a path.
+  for (std::string_view tail = file.path;; tail.remove_prefix(tail.find('/') + 1)) {
+    if (fnmatch(skip.file.c_str(), std::string(tail).c_str(), FNM_PATHNAME) == 0) return true;
+    if (!contains(tail, "/")) return false;
+  }
+}
+
+bool matches_function(const Skip& skip, const Frame& frame, const Runtimes& runtimes) {
+  const Function* function = frame.function();
+  for (const std::string& name :
+       {runtimes.frame_name(frame), function ? function->signature() : frame.name()}) {
+    if (skip.is_regex ? Pattern(skip.function).matches(name)
+                      : name == skip.function || function_name_matches(name, skip.function, true))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+int Skips::add(Skip skip) {
+  if (skip.is_regex) Pattern{skip.function}.matches("");
+  by_number[++last_number_] = std::move(skip);
+  return last_number_;
+}
+
+bool Skips::covers(const Frame& frame, const Runtimes& runtimes) const {
+  const std::optional<LineInfo>& line = frame.place().line;
+  if (!line) return false;
+  if (libraries && runtimes.role(frame.place()) != CodeRole::User) return true;
+  for (const auto& [number, skip] : by_number) {
+    if (skip.is_enabled && (skip.file.empty() || matches_file(skip, *line->file)) &&
+        (skip.function.empty() || matches_function(skip, frame, runtimes)))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace lanedb

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "control/services.h"
+#include "control/stop.h"
+#include "stack/frame_id.h"
+
+namespace lanedb {
+
+// The state of one watchpoint: its value, and the sites on the memory that the value depends on.
+class Watch {
+ public:
+  // Throws if the expression cannot be watched at `focus`.
+  Watch(const BreakpointRequest& request, const Focus& focus, Services& services, bool allows_hardware);
+  Watch(const Watch&) = delete;
+  Watch& operator=(const Watch&) = delete;
+  ~Watch();
+
+  // "x", or "-location x".
+  const std::string& text() const { return text_; }
+  int inferior() const { return owner_.inferior; }
+  // Otherwise every instruction is stepped.
+  bool is_hardware() const { return is_hardware_; }
+  bool is_bound_to_frame() const { return frame_.has_value(); }
+  // Where its condition's names are looked up.
+  const LookupContext& place() const { return place_; }
+
+  // Takes the present value as the old one, and starts watching.
+  void arm();
+  void disarm();
+  // Its process is gone.
+  void forget_sites();
+
+  bool owns_any(std::span<const SiteId> sites) const;
+  // Whether the thread, at a site at `pc`, has just returned from the frame that the expression needs.
+  bool ends_at(ThreadKey thread, Pc pc);
+  // Whether it has no hardware, and can be checked while other threads run.
+  bool is_checked_after_step_of(ThreadKey thread) const {
+    return !is_hardware_ && (!frame_ || thread == owner_.key());
+  }
+  // With everything stopped, after an access by `thread`. Nothing if that access is of no interest.
+  std::optional<WatchReport> check(ThreadKey thread);
+  // Where to evaluate its condition.
+  Focus focus_for(ThreadKey thread);
+
+ private:
+  Inferior& home() const { return services_.inferiors().at(owner_.inferior); }
+  // Absent once the frame has returned.
+  std::optional<Focus> find_frame();
+  Focus any_focus() const;
+  bool is_about_to_return(const Focus& focus) const;
+  void bind_to_frame(const Scope& scope, const Focus& focus);
+  void read(const Focus& focus);
+  void place_sites();
+
+  Services& services_;
+  BreakpointKind kind_;
+  std::string text_;
+  Focus owner_;
+  LookupContext place_;
+  std::optional<Expression> expression_;
+  std::optional<Value> location_;  // for `-location`: only its type and address count
+  std::optional<FrameId> frame_;
+  std::optional<Pc> return_pc_;
+  SiteLease return_site_;
+  bool is_hardware_ = true;
+  std::optional<Value> value_;
+  Dependencies dependencies_;
+  std::vector<MemoryRange> watched_;
+  std::vector<SiteId> sites_;
+};
+
+}  // namespace lanedb

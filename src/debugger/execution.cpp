@@ -1,0 +1,295 @@
+#include "debugger/execution.h"
+
+#include <unistd.h>
+
+#include "base/error.h"
+#include "control/plans/run_until.h"
+#include "control/plans/step_instruction.h"
+#include "control/plans/step_out.h"
+#include "control/run.h"
+#include "debugger/debugger.h"
+#include "target/calls.h"
+#include "values/convert.h"
+
+namespace lanedb {
+namespace {
+
+Environment own_environment() {
+  Environment environment;
+  for (char** entry = environ; *entry != nullptr; entry++) {
+    const std::string_view text = *entry;
+    if (const std::size_t equals = text.find('='); equals != std::string_view::npos)
+      environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return environment;
+}
+
+// Null for a function that returns nothing, or has no debug information.
+const Type* result_type(const Frame& frame) {
+  if (frame.function() == nullptr || frame.kind() == FrameKind::Inlined) return nullptr;
+  const Type& result = frame.function()->type()->target();
+  return result.resolved().kind() == TypeKind::Void ? nullptr : &result;
+}
+
+}  // namespace
+
+Execution::Execution(Debugger& debugger, Services& services, std::unique_ptr<Launcher> launcher)
+    : debugger_(debugger),
+      services_(services),
+      launcher_(std::move(launcher)),
+      coordinator_(services, debugger.breakpoints()) {
+  launch_spec.environment = own_environment();
+}
+
+void Execution::launch() {
+  if (debugger_.program().empty())
+    throw Error(ErrorKind::Usage,
+                "No executable file specified.\nUse the \"file\" or \"exec-file\" command.");
+  kill();
+  LaunchSpec spec = launch_spec;
+  spec.program = debugger_.program();
+  for (const std::unique_ptr<Runtime>& runtime : debugger_.runtimes.all()) runtime->begin_process(&spec);
+  adopt(launcher_->launch(spec));
+}
+
+void Execution::attach(int pid) {
+  kill();
+  std::shared_ptr<Target> target = launcher_->attach(pid);
+  if (debugger_.program().empty()) debugger_.note_program(target->info().executable);
+  for (const std::unique_ptr<Runtime>& runtime : debugger_.runtimes.all()) runtime->begin_process(nullptr);
+  adopt(std::move(target));
+}
+
+void Execution::adopt(std::shared_ptr<Target> target) {
+  last_stop_.reset();
+  try {
+    coordinator_.adopt(std::move(target));
+  } catch (const Error&) {
+    debugger_.set_focus(debugger_.focus_on(debugger_.host()));
+    throw;
+  }
+  debugger_.set_focus(debugger_.focus_on(debugger_.host()));
+}
+
+void Execution::detach() {
+  end(Coordinator::Ending::Detach);
+}
+
+void Execution::kill() {
+  end(Coordinator::Ending::Kill);
+}
+
+void Execution::end(Coordinator::Ending how) {
+  coordinator_.end(how);
+  last_stop_.reset();
+  debugger_.set_focus({});
+}
+
+void Execution::require_thread() const {
+  if (!debugger_.is_live()) throw Error(ErrorKind::Usage, "The program is not being run.");
+  const Focus& focus = debugger_.focus();
+  if (!focus.thread || !debugger_.inferior(focus).target()->is_alive(*focus.thread))
+    throw Error(ErrorKind::Usage, "Cannot execute this command without a live selected thread.");
+}
+
+Stop Execution::run() {
+  Stop stop = Run(coordinator_, Run::Purpose::Continue, debugger_.focus(), false).until_stop();
+  return arrive(std::move(stop));
+}
+
+Stop Execution::resume() {
+  if (!debugger_.is_live()) require_thread();
+  if (!coordinator_.options.locking.in_continue) return run();
+  require_thread();
+  Stop stop = Run(coordinator_, Run::Purpose::Continue, debugger_.focus(), true).until_stop();
+  return arrive(std::move(stop));
+}
+
+Stop Execution::move(Plan& plan) {
+  require_thread();
+  const Focus focus = debugger_.focus();
+  const auto top_of = [&](const Focus& where) {
+    return debugger_.inferior(where).stack(where.lane_ref()).top().id();
+  };
+  const FrameId before = top_of(focus);
+  const SchedulerLocking& locking = coordinator_.options.locking;
+  // As in GDB, `finish`, `until LOCATION` and `advance` count as continuing.
+  const bool is_step = plan.name() == "line" || plan.name() == "instruction";
+  Stop stop =
+      Run(coordinator_, Run::Purpose::Plan, focus, is_step ? locking.in_steps : locking.in_continue, &plan)
+          .until_stop();
+  if (stop.reason == Stop::Reason::PlanDone && is_step)
+    stop.is_in_new_frame = top_of(stop.focus) != before || !stop.finished_work_item.empty();
+  return arrive(std::move(stop));
+}
+
+Stop Execution::arrive(Stop stop) {
+  debugger_.set_focus(stop.focus);
+  last_stop_ = stop;
+  if (stop.reason != Stop::Reason::Exited) return stop;
+  last_stop_.reset();
+  debugger_.store.set_variable("_exitcode", stop.exit.signal == 0 ? make_int(stop.exit.code) : Value());
+  debugger_.store.set_variable("_exitsignal", stop.exit.signal != 0 ? make_int(stop.exit.signal) : Value());
+  return stop;
+}
+
+Stop Execution::step(StepLine::Kind kind) {
+  StepLine plan(kind);
+  return move(plan);
+}
+
+Stop Execution::step_instruction(bool over_calls) {
+  StepInstruction plan(over_calls);
+  return move(plan);
+}
+
+Stop Execution::finish() {
+  require_thread();
+  const Frame& frame = debugger_.frame(debugger_.focus());
+  const Type* type = result_type(frame);
+  Runtime::ResultReader reader;
+  for (const std::unique_ptr<Runtime>& runtime : debugger_.runtimes.all()) {
+    if (!reader && frame.kind() != FrameKind::Inlined) reader = runtime->prepare_result(frame);
+  }
+  const ThreadKey thread = debugger_.focus().key();
+  const Frame* caller = frame.caller();
+  while (caller != nullptr && caller->kind() == FrameKind::TailCall) caller = caller->caller();
+  const std::pair<Pc, std::uint64_t> return_to = {caller ? caller->pc() : 0, caller ? caller->id().cfa : 0};
+
+  StepOut plan(frame.level());
+  Stop stop = move(plan);
+  if ((type == nullptr && !reader) || !stop.focus.thread || stop.focus.key() != thread) return stop;
+  // A breakpoint on the return address takes the stop from the plan, but the result is there all the same.
+  const Frame& top = debugger_.frame(stop.focus);
+  const bool has_result =
+      stop.reason == Stop::Reason::PlanDone
+          ? plan.has_result()
+          : stop.reason == Stop::Reason::Hit && return_to == std::pair(top.pc(), top.id().cfa);
+  if (has_result) {
+    const Viewpoint viewpoint = debugger_.viewpoint(stop.focus);
+    if (reader) {
+      stop.result = reader(viewpoint);
+      return stop;
+    }
+    if (std::optional<Bytes> bytes = viewpoint.target()->returned_value(stop.focus.lane_ref(), *type))
+      stop.result = Value::of(*type, std::move(*bytes), viewpoint);
+  }
+  if (!stop.result && plan.has_returned()) stop.unknown_result = type;
+  return stop;
+}
+
+Stop Execution::run_until(const std::vector<CodeLocation>& places, bool only_in_frame) {
+  require_thread();
+  const ModuleList& modules = debugger_.inferior(debugger_.focus()).modules();
+  std::vector<Pc> addresses;
+  for (const CodeLocation& place : places) {
+    if (place.module == modules.module_at(place.pc)) addresses.push_back(place.pc);
+  }
+  RunUntil plan(std::move(addresses), debugger_.focus().level, only_in_frame);
+  return move(plan);
+}
+
+Stop Execution::jump(Pc pc) {
+  require_thread();
+  const Focus& focus = debugger_.focus();
+  Inferior& inferior = debugger_.inferior(focus);
+  inferior.target()->write_register(focus.lane_ref(), inferior.architecture().pc_register(), view_of(pc));
+  inferior.forget_stacks();
+  return resume();
+}
+
+void Execution::force_return(const std::optional<Value>& result) {
+  Focus focus = debugger_.focus();
+  const Frame& frame = debugger_.frame(focus);
+  Inferior& inferior = debugger_.inferior(focus);
+  if (inferior.is_device())
+    throw Error(ErrorKind::Unsupported, "\"return\" is not supported on this device.");
+  const Type* type = frame.function() != nullptr ? result_type(frame) : result ? &result->type() : nullptr;
+  Bytes bytes;
+  if (result && type != nullptr) {
+    for (const std::unique_ptr<Runtime>& runtime : debugger_.runtimes.all()) {
+      if (runtime->prepare_result(frame))
+        throw Error(ErrorKind::Unsupported, "Cannot set the result of {}.",
+                    debugger_.runtimes.frame_name(frame));
+    }
+    const Value converted = cast(*result, *type);
+    bytes.assign(converted.bytes().begin(), converted.bytes().end());
+  }
+  frame.stack().pop(frame);
+  inferior.forget_stacks();
+  focus.level = 0;
+  debugger_.set_focus(focus);
+  if (!bytes.empty()) inferior.target()->set_returned_value(focus.lane_ref(), *type, bytes);
+}
+
+void Execution::set_signal(int signal) {
+  require_thread();
+  debugger_.inferior(debugger_.focus()).target()->set_signal(*debugger_.focus().thread, signal);
+}
+
+Bytes Execution::call(const Focus& focus, Pc function, const Type& result,
+                      std::span<const CallArgument> arguments) {
+  Inferior& inferior = debugger_.inferior(focus);
+  if (inferior.target() == nullptr || !focus.thread)
+    throw Error(ErrorKind::Usage, "You can't do that without a process to debug.");
+  Calls* calls = inferior.target()->calls();
+  if (calls == nullptr) throw Error(ErrorKind::Unsupported, "Calls are not supported on this device.");
+  if (!inferior.target()->lanes(*focus.thread).active.contains(focus.lane))
+    throw Error(ErrorKind::Usage, "Cannot run inferior calls for inactive lanes: lane {}", focus.lane);
+
+  const int hidden = inferior.stack(focus.lane_ref()).hidden_inlined();
+  std::unique_ptr<PendingCall> pending = calls->begin(focus.lane_ref(), function, result, arguments);
+  const SchedulerLocking& locking = coordinator_.options.locking;
+  Stop stop =
+      Run(coordinator_, Run::Purpose::Call, focus, locking.in_calls || locking.in_continue).until_stop();
+  if (stop.reason != Stop::Reason::CallReturned)
+    fail_call(focus, function, std::move(pending), std::move(stop));
+  Bytes bytes = pending->result();
+  pending->restore();
+  inferior.forget_stacks(*focus.thread);
+  inferior.hide_inlined(focus.lane_ref(), hidden);
+  return bytes;
+}
+
+void Execution::fail_call(const Focus& focus, Pc function, std::unique_ptr<PendingCall> call, Stop stop) {
+  Inferior& inferior = debugger_.inferior(focus);
+  const std::optional<Symbol> symbol = inferior.modules().symbol_at(function);
+  const std::string name = symbol ? symbol->name() : fmt::format("at {:#x}", function);
+  const bool is_in_condition = coordinator_.is_running();
+  const bool is_gone = stop.reason == Stop::Reason::Exited || stop.reason == Stop::Reason::ThreadExited;
+  const bool stays =
+      !is_gone && !is_in_condition &&
+      (stop.reason == Stop::Reason::Hit || (stop.reason == Stop::Reason::Signal && !unwinds_on_signal));
+  if (is_gone || stays) {
+    if (stays) coordinator_.leave_call(focus.key(), std::move(call));
+    const Focus before = debugger_.focus();
+    if (!is_in_condition) services_.observer().on_call_stopped(arrive(std::move(stop)), before);
+    if (is_gone)
+      throw Error(ErrorKind::Usage,
+                  "The program being debugged exited while in a function called from lanedb.\n"
+                  "Evaluation of the expression containing the function\n({}) will be abandoned.",
+                  name);
+    throw Error(ErrorKind::Usage,
+                "The program being debugged stopped while in a function called from lanedb.\n"
+                "Evaluation of the expression containing the function\n({}) will be abandoned.\n"
+                "When the function is done executing, it will silently stop.",
+                name);
+  }
+  call->restore();
+  inferior.forget_stacks();
+  if (stop.reason == Stop::Reason::Signal) {
+    const SignalReceived& signal = stop.signal;
+    throw Error(ErrorKind::Usage,
+                "The call to {} was abandoned: the program received signal {}, {}. "
+                "Its thread is back where it was.",
+                name, signal.signal != 0 ? signal_name(signal.signal) : signal.name,
+                signal.description.empty() ? signal_description(signal.signal) : signal.description);
+  }
+  if (stop.reason == Stop::Reason::Blocked)
+    throw Error(ErrorKind::Usage, "The call to {} was abandoned: it waits for a thread that is stopped.",
+                name);
+  throw Error(ErrorKind::Interrupted, "The call to {} was interrupted. Its thread is back where it was.",
+              name);
+}
+
+}  // namespace lanedb

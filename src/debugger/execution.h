@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "control/coordinator.h"
+#include "control/plans/step_line.h"
+#include "target/launcher.h"
+
+namespace lanedb {
+
+class Debugger;
+
+// Starts, moves and ends the program. What moves it acts on the debugger's focus, returns when everything has
+// stopped again, and leaves the focus at that stop.
+class Execution {
+ public:
+  Execution(Debugger& debugger, Services& services, std::unique_ptr<Launcher> launcher);
+
+  // Both leave the process stopped: launch() before its first instruction.
+  void launch();
+  void attach(int pid);
+  void detach();
+  void kill();
+
+  // Runs every thread, whatever scheduler-locking says: after launch().
+  Stop run();
+  Stop resume();
+  Stop step(StepLine::Kind kind);
+  Stop step_instruction(bool over_calls);
+  Stop finish();
+  Stop run_until(const std::vector<CodeLocation>& places, bool only_in_frame);
+  Stop jump(Pc pc);
+  // Pops the selected frame and those inside it, without running anything.
+  void force_return(const std::optional<Value>& result);
+  // For the focus's thread, at its next resume; 0 for none.
+  void set_signal(int signal);
+  // Throws if the function does not return. It may be used while a condition is being evaluated.
+  Bytes call(const Focus& focus, Pc function, const Type& result, std::span<const CallArgument> arguments);
+
+  // Throws "The program is not being run." or the like, unless the focus has a thread to move.
+  void require_thread() const;
+  // Absent before the first stop of a process.
+  const std::optional<Stop>& last_stop() const { return last_stop_; }
+  Coordinator& control() { return coordinator_; }
+
+  LaunchSpec launch_spec;  // but for its program, which is the debugger's
+  bool unwinds_on_signal = true;
+
+ private:
+  void adopt(std::shared_ptr<Target> target);
+  void end(Coordinator::Ending how);
+  Stop move(Plan& plan);
+  Stop arrive(Stop stop);
+  [[noreturn]] void fail_call(const Focus& focus, Pc function, std::unique_ptr<PendingCall> call, Stop stop);
+
+  Debugger& debugger_;
+  Services& services_;
+  std::unique_ptr<Launcher> launcher_;
+  Coordinator coordinator_;
+  std::optional<Stop> last_stop_;
+};
+
+}  // namespace lanedb
