@@ -32,7 +32,7 @@ def test_built_in_functions(options, width):
 @pytest.mark.parametrize("width", [8, 16, 32])
 def test_sycl_features(flags, width):
     output = output_on([build("sycl/features.cpp", flags)], width=width)
-    assert "stream 3 1.5 {1, 2}\n" in output
+    assert "stream 3 1.5 1, 2\n" in output
     assert "printf 3 abc\n" in output
     assert output.endswith("0 failed\n"), output
 
@@ -49,9 +49,10 @@ def test_numba_dpex_and_dpnp():
 
 
 def opencl_module(folder):
-    compile_c = ["clang-15", "-c", "-target", "spir64", "-cl-std=CL2.0", "-g", "-O0", "-emit-llvm", "-o", "k.bc"]
-    subprocess.run([*compile_c, PROGRAMS / "driver/builtins.cl"], cwd=folder, check=True)
-    subprocess.run(["llvm-spirv-15", "--spirv-ext=+SPV_INTEL_subgroups", "k.bc"], cwd=folder, check=True)
+    clang = ["clang-15", "-c", "-target", "spir64", "-cl-std=CL2.0", "-g", "-O0", "-emit-llvm", "-o", "k.bc"]
+    without_intel = "-Dintel_sub_group_shuffle_down(a,b,n)=sub_group_shuffle_down(a,n)"
+    subprocess.run([*clang, without_intel, PROGRAMS / "driver/builtins.cl"], cwd=folder, check=True)
+    subprocess.run(["llvm-spirv-15", "k.bc"], cwd=folder, check=True)
     return folder / "k.spv"
 
 

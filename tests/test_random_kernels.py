@@ -84,7 +84,8 @@ class Writer:
     def loop(self, depth, exits):
         counter, label = self.fresh("i"), self.fresh("after")
         body = self.block(depth, [*exits, "break;", "continue;", f"goto {label};"])
-        return f"for (uint {counter} = {self.variable()} % 5; {counter}-- > 0;) {body}\n++{self.variable()};\n{label}:;"
+        head = f"for (uint {counter} = {self.variable()} % 5; {counter}-- > 0;)"
+        return f"{head} {body}\n++{self.variable()};\n{label}:;"
 
     def switch(self, depth, exits):
         labels = [*(f"case {number}" for number in self.random.sample(range(6), 3)), "default"]
@@ -123,7 +124,8 @@ class Writer:
         result = "out[get_global_id(0)] = a + 3 * b + 5 * c + table[0] + 7 * table[1] + table[2] - table[3];"
         text = f"""kernel void {self.name}(global uint* out, uint width) {{
             local uint tile[GROUP];
-            uint id = get_local_id(0), a = id, b = get_global_id(0) * 2654435761u, c = 7, table[4] = {{1, 2, id, 4}};
+            uint id = get_local_id(0), a = id, b = get_global_id(0) * 2654435761u, c = 7;
+            uint table[4] = {{1, 2, id, 4}};
             {self.phase()}
             for (uint turn = 0; turn < 2; ++turn) {{ {self.phase()} }}
             {self.phase()}

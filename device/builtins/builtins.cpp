@@ -3,6 +3,7 @@
 #include <spirv/unified1/OpenCL.std.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "device/builtins/planes.h"
 
@@ -62,6 +63,21 @@ bool stores_second_result(std::uint32_t instruction) {
   using namespace OpenCLLIB;
   return instruction == Fract || instruction == Frexp || instruction == Lgamma_r || instruction == Modf ||
          instruction == Remquo || instruction == Sincos;
+}
+
+std::optional<Function> resolve_symbol(std::string_view symbol, Type result, std::span<const Type> operands) {
+  if (!symbol.starts_with("_Z") || operands.empty() || operands[0].kind != Kind::Float) return std::nullopt;
+  const char* end = symbol.data() + symbol.size();
+  std::size_t length = 0;
+  const std::string_view name =
+      std::string_view(std::from_chars(symbol.data() + 2, end, length).ptr, end).substr(0, length);
+  Function test{.result = result, .arguments = {operands[0]}, .argument_count = 1};
+  if (operands.size() == 1 && is_valid(result) && is_valid(operands[0]) && resolve_classification(name, test))
+    return test;
+  for (std::uint32_t instruction = OpenCLLIB::Acos; instruction <= OpenCLLIB::Native_tan; ++instruction)
+    if (name_of(instruction) == name && !stores_second_result(instruction))
+      return resolve(instruction, result, operands);
+  return std::nullopt;
 }
 
 std::optional<Function> resolve(std::uint32_t instruction, Type result, std::span<const Type> operands) {

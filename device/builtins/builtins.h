@@ -51,6 +51,9 @@ bool stores_second_result(std::uint32_t instruction);
 // and for the instructions that are all memory access: vload*, vstore*, prefetch and printf.
 std::optional<Function> resolve(std::uint32_t instruction, Type result, std::span<const Type> operands);
 
+// A math function that a module imports by its mangled OpenCL C name, such as _Z3sinf, as numba-dpex does.
+std::optional<Function> resolve_symbol(std::string_view symbol, Type result, std::span<const Type> operands);
+
 // The specification's name, or empty for an unknown number.
 std::string_view name_of(std::uint32_t instruction);
 

@@ -173,7 +173,7 @@ Binary find_binary(std::uint32_t instruction) {
     case Fmin: case FMin_common: return ::fmin;
     case Fmod: return ::fmod;
     case Hypot: return ::hypot;
-    case Ldexp: return [](double x, double n) { return std::ldexp(x, static_cast<int>(n)); };
+    case Ldexp: return [](double x, double n) { return std::ldexp(x, static_cast<int>(clamp(n, -1e4, 1e4))); };
     case Maxmag: return max_magnitude;
     case Minmag: return [](double x, double y) {
       return std::fabs(x) < std::fabs(y) ? x : std::fabs(y) < std::fabs(x) ? y : std::fmin(x, y);
@@ -253,8 +253,10 @@ bool fits(std::uint32_t instruction, const Function& function, unsigned count) {
   const Type first = function.arguments[0];
   if (!is_componentwise(function, count) || first.kind != Kind::Float) return false;
   if (instruction == Ilogb) return is_int(function.result);
-  if (instruction == Ldexp || instruction == Pown || instruction == Rootn)
-    return first == function.result && is_int(function.arguments[1]);
+  // numba-dpex also calls hypot so, and passes 64-bit integers.
+  const bool takes_integer = instruction == Ldexp || instruction == Pown || instruction == Rootn;
+  if (takes_integer || (instruction == Hypot && function.arguments[1].kind == Kind::Integer))
+    return first == function.result && function.arguments[1].kind == Kind::Integer;
   return is_uniform(function, count);
 }
 
@@ -265,6 +267,15 @@ bool stored_fits(std::uint32_t instruction, const Function& function) {
 }
 
 }  // namespace
+
+bool resolve_classification(std::string_view name, Function& function) {
+  Unary test = nullptr;
+  if (name == "isnan") test = [](double x) -> double { return std::isnan(x); };
+  if (name == "isinf") test = [](double x) -> double { return std::isinf(x); };
+  function.apply = for_each_lane<compute_unary>;
+  set_scalar(function, test);
+  return test && function.result == Type{Kind::Integer, 32} && function.arguments[0].components == 1;
+}
 
 bool resolve_math(std::uint32_t instruction, Function& function) {
   if (const Unary unary = find_unary(instruction)) {

@@ -97,6 +97,7 @@ bool is_uniform(const Function& function, unsigned count);
 // Each is given a function whose types are set, and completes it if the instruction is its own and the types
 // fit.
 bool resolve_math(std::uint32_t instruction, Function& function);
+bool resolve_classification(std::string_view name, Function& function);
 bool resolve_bitwise(std::uint32_t instruction, Function& function);
 bool resolve_vector(std::uint32_t instruction, Function& function);
 

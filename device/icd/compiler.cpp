@@ -126,6 +126,27 @@ void embed_sources(Bytes& image, const std::vector<SourceFile>& files) {
   }
 }
 
+// Clang declares cl_intel_subgroups only in a header that needs images.
+std::string declare_intel_functions() {
+  std::string text;
+  const auto declare = [&](const std::string& function) {
+    text += "__attribute__((overloadable, convergent)) " + function + ";\n";
+  };
+  for (const std::string_view element : {"int", "uint", "long", "ulong", "float", "double"}) {
+    for (const char* count : {"", "2", "3", "4", "8", "16"}) {
+      for (const char* kind : {"", "_xor"})
+        declare(fmt::format("{0}{1} intel_sub_group_shuffle{2}({0}{1}, uint)", element, count, kind));
+      for (const char* kind : {"_up", "_down"})
+        declare(fmt::format("{0}{1} intel_sub_group_shuffle{2}({0}{1}, {0}{1}, uint)", element, count, kind));
+    }
+  }
+  for (const char* count : {"", "2", "4", "8"}) {
+    declare(fmt::format("uint{0} intel_sub_group_block_read{0}(const global uint*)", count));
+    declare(fmt::format("void intel_sub_group_block_write{0}(global uint*, uint{0})", count));
+  }
+  return text;
+}
+
 // One compilation, in a temporary folder of its own.
 class Workshop {
  public:
@@ -160,7 +181,13 @@ class Workshop {
   }
 
  private:
+  bool uses_intel_functions() const {
+    return std::any_of(files_.begin(), files_.end(),
+                       [](const SourceFile& file) { return contains(file.text, "intel_sub_group_"); });
+  }
+
   void write_sources() const {
+    if (uses_intel_functions()) write_file(folder_ / "intel.h", declare_intel_functions());
     for (const SourceFile& file : files_) {
       const bool is_main = &file == files_.data();
       const fs::path path = fs::path(is_main ? "main.cl" : "include/" + file.name).lexically_normal();
@@ -189,6 +216,7 @@ class Workshop {
                                      enabled,
                                      "-D__OPENCL_VERSION__=300",
                                      "-U__IMAGE_SUPPORT__",
+                                     "-fno-discard-value-names",
                                      "-fno-vectorize",
                                      "-fno-slp-vectorize",
                                      "-fno-crash-diagnostics",
@@ -196,10 +224,7 @@ class Workshop {
                                      level,
                                      "-I",
                                      folder_ / "include"};
-    // Only clang's full header, which is slow to read, declares Intel's functions.
-    if (std::any_of(files_.begin(), files_.end(),
-                    [](const SourceFile& file) { return contains(file.text, "intel_sub_group_"); }))
-      command.insert(command.end(), {"-cl-no-stdinc", "-Xclang", "-finclude-default-header"});
+    if (uses_intel_functions()) command.insert(command.end(), {"-include", folder_ / "intel.h"});
     command.insert(command.end(), options_.for_clang.begin(), options_.for_clang.end());
     if (options_.debug)
       command.insert(command.end(),

@@ -25,7 +25,7 @@ std::optional<std::string_view> text_property(cl_device_info name) {
     case CL_DRIVER_VERSION: return driver_version;
     case CL_DEVICE_PROFILE: return "FULL_PROFILE";
     case CL_DEVICE_VERSION: return "OpenCL 3.0 lanedb";
-    case CL_DEVICE_OPENCL_C_VERSION: return "OpenCL C 1.2 lanedb";
+    case CL_DEVICE_OPENCL_C_VERSION: return "OpenCL C 3.0 lanedb";
     case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: return "v0000-01-01-00";
     case CL_DEVICE_BUILT_IN_KERNELS: return "";
     default: return std::nullopt;
@@ -94,7 +94,8 @@ std::optional<cl_ulong> long_property(cl_device_info name) {
     case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return engine::default_simd_width();
     case CL_DEVICE_MAX_PARAMETER_SIZE: return 4096;
     case CL_DEVICE_GLOBAL_MEM_SIZE:
-      return std::max<cl_ulong>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), max_allocation_size);
+      return std::clamp<cl_ulong>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), max_allocation_size,
+                                  4 * max_allocation_size);
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE: case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE: return max_allocation_size;
     case CL_DEVICE_LOCAL_MEM_SIZE: return engine::max_local_memory;
     case CL_DEVICE_GLOBAL_MEM_CACHE_SIZE: case CL_DEVICE_PRINTF_BUFFER_SIZE: return 1 << 20;

@@ -69,8 +69,8 @@ void run(const engine::Launch& launch, const Context& context) {
   using Status = engine::LaunchResult::Status;
   if (std::count(launch.global_size.begin(), launch.global_size.end(), 0) > 0) return;
   const engine::LaunchResult result = engine::run(launch);
+  if (!result.message.empty()) context.report(result.message);
   if (result.status == Status::Completed) return;
-  context.report(result.message);
   if (result.status == Status::AssertFailed) std::abort();  // as on the host, and as SYCL says
   throw Failure{CL_OUT_OF_RESOURCES};
 }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "spirv/module.h"
 
 namespace lanedb::icd {
@@ -60,10 +61,13 @@ cl_int Program::attempt(const char* options, cl_int bad_options, cl_int failure,
     status = failure;
     if (step(build, parsed)) status = CL_SUCCESS;
   } catch (const std::exception& error) {
-    build.log.append("error: ").append(error.what()).append("\n");
+    const std::string_view message = error.what();
+    build.log.append(message.starts_with("error: ") ? "" : "error: ").append(message).append("\n");
   }
   build.status = status == CL_SUCCESS ? CL_BUILD_SUCCESS : CL_BUILD_ERROR;
   if (status != CL_SUCCESS) build.binary = {};
+  // dpctl drops the log, and numba-dpex then crashes on the missing kernel.
+  if (status != CL_SUCCESS && !origin_.il.empty()) warn(trim(build.log));
   const std::lock_guard lock(mutex_);
   build_ = std::make_shared<Build>(std::move(build));
   return status;

@@ -10,11 +10,22 @@ POCL = "/etc/OpenCL/vendors/pocl.icd"
 
 def run_on(command, driver=VGPU, width=None, cwd=None, **variables):
     # ocl-icd reads the first variable, and the Khronos loader the second.
-    environment = {**os.environ, "OCL_ICD_VENDORS": str(driver), "OCL_ICD_FILENAMES": str(driver), **variables}
+    environment = {
+        **os.environ,
+        "OCL_ICD_VENDORS": str(driver),
+        "OCL_ICD_FILENAMES": str(driver),
+        **variables,
+    }
     if width:
         environment["LANEDB_VGPU_SIMD_WIDTH"] = str(width)
     return subprocess.run(
-        [str(word) for word in command], env=environment, cwd=cwd, capture_output=True, text=True, errors="replace", timeout=900
+        [str(word) for word in command],
+        env=environment,
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=900,
     )
 
 

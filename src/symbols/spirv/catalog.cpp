@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "symbols/names.h"
 
 namespace lanedb::spirv {
@@ -131,7 +132,6 @@ const SourceFile* Catalog::file(Id id) const {
   for (const auto& [name, text] : texts_) {
     if (name.size() <= longest || !file.matches(name)) continue;
     longest = name.size();
-    file.name = name;
     file.text = std::make_shared<const std::string>(text);
   }
   return &file;

@@ -50,7 +50,9 @@ dpex.call_kernel(fill, dpex.Range(6, 4), grid)
 expect(grid.ravel(), numpy.sin(on_host) + numpy.sqrt(on_host))
 
 total = dpnp.zeros(1, dtype=dpnp.float32, device="gpu")
-dpex.call_kernel(sum_groups, dpex.NdRange((24,), (8,)), numbers, kernel_api.LocalAccessor(8, dpnp.float32), total)
+dpex.call_kernel(
+    sum_groups, dpex.NdRange((24,), (8,)), numbers, kernel_api.LocalAccessor(8, dpnp.float32), total
+)
 expect(total, [276])
 
 expect(shift(numbers), on_host * 2 + 1)

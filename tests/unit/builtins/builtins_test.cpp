@@ -60,6 +60,13 @@ TEST(Builtins, RefusesTypesThatDoNotFit) {
   EXPECT_FALSE(resolve(OpenCLLIB::Fabs, {Kind::Float, 32, 4}, std::vector{Type{Kind::Float, 32, 2}}));
 }
 
+TEST(Builtins, FindsMathByMangledName) {
+  EXPECT_TRUE(resolve_symbol("_Z5ldexpfx", float32, std::vector{float32, int64}));
+  EXPECT_TRUE(resolve_symbol("_Z5isnanf", int32, std::vector{float32}));
+  EXPECT_FALSE(resolve_symbol("_Z4sinef", float32, std::vector{float32}));
+  EXPECT_FALSE(resolve_symbol("_Z", float32, std::vector{float32}));
+}
+
 TEST(Builtins, WritesOnlyActiveLanesInBothPlanes) {
   const std::uint32_t minus_two[] = {~1U, ~1U, ~0U, ~0U};
   const std::uint32_t large[] = {0, 0, 1U << 30, 1U << 30};
