@@ -22,7 +22,9 @@ def test_api(check):
 @pytest.mark.parametrize(("options", "width"), [("-g", 8), ("", 16), ("-g -O2", 32)])
 def test_built_in_functions(options, width):
     source = PROGRAMS / "driver/builtins.cl"
-    output = output_on([driver_program("run_kernels"), source, f"-cl-std=CL3.0 {options}", 32, 32, 1], width=width)
+    output = output_on(
+        [driver_program("run_kernels"), source, f"-cl-std=CL3.0 {options}", 32, 32, 1], width=width
+    )
     results = dict(re.findall(r"^(\w+)\(1\):(.*)", output, re.M))
     assert results == dict.fromkeys(re.findall(r"kernel void (\w+)", source.read_text()), " 0" * 32)
     assert "[ 1.50|ab  |0xff|-1099511627776|z|-1,2,3|0.5,2.0|%]\n" in output

@@ -59,6 +59,8 @@ def test_build(path):
     check_program(path)
 
 
-@pytest.mark.parametrize("path", cases(set(PIGLIT.glob("bin/cl-[acp]*")) - {PIGLIT / "bin/cl-program-tester"}, 1))
+@pytest.mark.parametrize(
+    "path", cases(set(PIGLIT.glob("bin/cl-[acp]*")) - {PIGLIT / "bin/cl-program-tester"}, 1)
+)
 def test_api(path):
     check(path.name, [path])

@@ -76,10 +76,16 @@ class Writer:
 
     def condition(self):
         test = f"({self.variable()} + {self.expression(1)}) % {self.random.randint(2, 5)} == 0"
-        return test if self.random.random() < 0.7 else f"{test} {self.random.choice(['&&', '||'])} ({self.condition()})"
+        if self.random.random() < 0.7:
+            return test
+        return f"{test} {self.random.choice(['&&', '||'])} ({self.condition()})"
 
     def block(self, depth, exits):
-        return "{\n" + "".join(self.statement(depth, exits) + "\n" for _ in range(self.random.randint(1, 3))) + "}"
+        return (
+            "{\n"
+            + "".join(self.statement(depth, exits) + "\n" for _ in range(self.random.randint(1, 3)))
+            + "}"
+        )
 
     def loop(self, depth, exits):
         counter, label = self.fresh("i"), self.fresh("after")
@@ -90,13 +96,17 @@ class Writer:
     def switch(self, depth, exits):
         labels = [*(f"case {number}" for number in self.random.sample(range(6), 3)), "default"]
         self.random.shuffle(labels)
-        arms = (f"{label}: {self.block(depth, exits)} {self.random.choice(['break;', ''])}\n" for label in labels)
+        arms = (
+            f"{label}: {self.block(depth, exits)} {self.random.choice(['break;', ''])}\n" for label in labels
+        )
         return f"switch ({self.variable()} % 6) {{\n{''.join(arms)}}}"
 
     def call(self, depth):
         name = self.fresh(f"{self.name}_")
         body = self.block(depth, ["return b;"])
-        self.functions.append(f"uint {name}(uint a, uint b, uint c, uint* table) {{\n{body}\nreturn a + c;\n}}\n")
+        self.functions.append(
+            f"uint {name}(uint a, uint b, uint c, uint* table) {{\n{body}\nreturn a + c;\n}}\n"
+        )
         return f"{self.variable()} += {name}(b, c, a, table);"
 
     def statement(self, depth, exits):
@@ -106,7 +116,7 @@ class Writer:
             lambda: f"if ({self.condition()}) {self.random.choice(exits) if exits else '++a;'}",
         ]
         nested = [
-            lambda: f"if ({self.condition()}) {self.block(depth - 1, exits)} else {self.block(depth - 1, exits)}",
+            lambda: f"if ({self.condition()}) " + " else ".join(self.block(depth - 1, exits) for _ in "12"),
             lambda: self.loop(depth - 1, exits),
             lambda: self.switch(depth - 1, exits),
             lambda: self.call(depth - 1),

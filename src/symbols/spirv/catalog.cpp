@@ -126,8 +126,8 @@ const SourceFile* Catalog::file(Id id) const {
   SourceFile& file = place->second;
   if (!is_new) return &file;
   file = make_source_file(std::string(path), "");
-  // The translator joins every name to the directory of the compilation; a text keeps the name that it was
-  // given.
+  // The translator joins every name to its directory, and real drivers split them at the last slash.
+  file.name = base_name(path);
   std::size_t longest = 0;
   for (const auto& [name, text] : texts_) {
     if (name.size() <= longest || !file.matches(name)) continue;
