@@ -255,7 +255,9 @@ Value Evaluator::member_owner(const Node& node, std::string_view name) {
     if (const auto target =
             ask([&](const Extension& extension) { return extension.unary(Operator::Dereference, value); }))
       return owner_of(referent(*target), name);
-    const std::optional<Value> pointer = try_method(value, "operator->", {});
+    const Value plain = underlying(value);
+    const std::optional<Value> pointer =
+        plain.kind() == TypeKind::Pointer ? plain : try_method(value, "operator->", {});
     if (!pointer) break;
     value = referent(*pointer);
   }
