@@ -1,3 +1,3 @@
 # GDB's command line: the flags and the session's start and end. Front ends may include up to debugger.
-lanedb_layer(cli lanedb_cli_inspect)
+lanedb_layer(cli lanedb_cli_inspect lanedb_cli_run)
 set_source_files_properties(about.cpp PROPERTIES COMPILE_DEFINITIONS LANEDB_VERSION="${PROJECT_VERSION}")

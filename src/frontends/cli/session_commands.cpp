@@ -8,6 +8,7 @@
 #include "frontends/cli/inspect/commands.h"
 #include "frontends/cli/interpreter/builtins.h"
 #include "frontends/cli/interpreter/help.h"
+#include "frontends/cli/run/run_commands.h"
 #include "stack/stack.h"
 #include "target/target.h"
 #include "values/convert.h"
@@ -73,6 +74,7 @@ void add_all_commands(Session& session, const Options& options) {
   add_script_commands(session.interpreter);
   add_shell_commands(session.interpreter);
   add_console_settings(session.interpreter);
+  add_run_commands(session);
   add_inspect_commands(session);
   add_fixed_settings(table);
   connect_hooks(session);

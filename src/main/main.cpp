@@ -1,0 +1,13 @@
+#include <cstdlib>
+
+#include "backends/linux/launcher.h"
+#include "debugger/debugger.h"
+#include "frontends/cli/cli.h"
+
+int main(int argc, char** argv) {
+  using namespace lanedb;
+  // Lets the tests show that no answer depends on a fast path.
+  const bool is_fast = std::getenv("LANEDB_NO_FAST_PATHS") == nullptr;
+  Debugger debugger(make_linux_launcher({.displaced_stepping = is_fast, .range_traps = is_fast}));
+  return run_command_line(argc, argv, debugger);
+}
