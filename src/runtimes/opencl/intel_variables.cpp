@@ -1,0 +1,149 @@
+#include <algorithm>
+
+#include "runtimes/opencl/intel.h"
+#include "runtimes/opencl/modules.h"
+#include "values/convert.h"
+#include "values/variables.h"
+
+namespace lanedb::opencl {
+namespace {
+
+using Node = FunctionCode::Node;
+
+bool refers_to(const x86::Operand& operand, Slot slot, std::uint64_t size) {
+  return operand.kind == x86::Operand::Kind::Memory && operand.base == slot.base &&
+         operand.value - static_cast<std::uint64_t>(slot.offset) < size;
+}
+
+bool uses(const Node& node, Slot slot, std::uint64_t size) {
+  const std::vector<x86::Operand>& operands = node.operation.operands;
+  return std::any_of(operands.begin(), operands.end(),
+                     [&](const x86::Operand& each) { return refers_to(each, slot, size); });
+}
+
+// Whether a variable that all work-items share may hold another's value at an instruction. The compiler
+// shares only one that no work-item needs past a barrier.
+bool may_be_overwritten(const FunctionCode& code, Slot position, std::size_t at, Slot slot,
+                        std::uint64_t size) {
+  const auto is_use = [&](std::size_t n) { return uses(code[n], slot, size); };
+  const auto is_switch = [&](std::size_t n) { return code.stored_slot(n) == position; };
+  const auto finds = [&](FunctionCode::Edges edges, const FunctionCode::Test& wanted) {
+    const std::vector<bool> is_reached =
+        code.reach({at}, edges, [&](std::size_t n) { return is_use(n) || is_switch(n); });
+    for (std::size_t n = 0; n < code.size(); ++n)
+      if (is_reached[n] && wanted(n)) return true;
+    return false;
+  };
+  return !finds(&Node::successors, is_use) && finds(&Node::predecessors, is_switch);
+}
+
+// Whether only the prologue can have written to it.
+bool is_written_once(const FunctionCode& code, Slot slot, std::uint64_t size) {
+  int writes = 0;
+  for (std::size_t n = 0; n < code.size(); ++n)
+    for (const x86::Operand& operand : code[n].operation.operands)
+      if (refers_to(operand, slot, size) && (operand.is_written || !operand.is_read)) ++writes;
+  return writes == 1;
+}
+
+}  // namespace
+
+const IntelKernels::GroupLoop* IntelKernels::loop_of(const Module& module, const Function& function) const {
+  const auto [known, is_new] = loops_.try_emplace(&function);
+  std::optional<GroupLoop>& loop = known->second;
+  if (!is_new || !module.find_symbol("__emutls_v.__pSpecialBuf")) return loop ? &*loop : nullptr;
+
+  FunctionCode code(module, function);
+  const std::vector<const Variable*> variables = all_variables(*function.scope());
+  for (std::size_t n = 3; n < code.size() && !loop; ++n) {
+    // Moving to the next record is a block of its own, and the position is no variable of the user's.
+    const auto step = code.increment_ending_at(n);
+    if (!step || step->amount < 8 || code[n - 3].operation.instruction.kind != InstructionKind::Jump ||
+        code[n - 2].predecessors.size() < 3)
+      continue;
+    const bool is_users = std::any_of(variables.begin(), variables.end(), [&](const Variable* each) {
+      const auto where = slot_of(*each, function);
+      return where && where->slot == step->slot;
+    });
+    if (is_users) continue;
+    return &loop.emplace(GroupLoop{std::move(code), step->slot, static_cast<std::uint64_t>(step->amount)});
+  }
+  return nullptr;
+}
+
+// The same place in the record of the work-item or sub-group that is running. Absent if `address` is in none.
+std::optional<std::uint64_t> IntelKernels::in_current_record(std::uint64_t address,
+                                                             const Frame& frame) const {
+  const Module& module = *frame.place().module;
+  const std::optional<std::uint64_t> buffer = runtime_variable(frame, "__pSpecialBuf");
+  const std::optional<WorkItem> item = work_item(frame).item;
+  if (!buffer || !item || !item->local_size) return std::nullopt;
+  for (const Frame* each = &frame.stack().top(); each; each = each->caller()) {
+    const Function* function = each->place().module == &module ? each->place().function : nullptr;
+    const GroupLoop* loop = function ? loop_of(module, *function) : nullptr;
+    if (!loop) continue;
+    const Dim3& size = *item->local_size;
+    const std::optional<std::uint64_t> position = read_word(*each, loop->position);
+    if (!position || address - *buffer >= size[0] * size[1] * size[2] * loop->record_size) break;
+    return *buffer + *position + (address - *buffer) % loop->record_size;
+  }
+  return std::nullopt;
+}
+
+Value IntelKernels::read(const VariableRef& source, const Frame& frame, const Viewpoint& viewpoint) const {
+  const Variable& variable = *source.variable;
+  const Function& function = *frame.place().function;
+  const Type& type = *variable.type;
+  const GroupLoop* loop = loop_of(*source.module, function);
+  const std::optional<VariableSlot> where = loop ? slot_of(variable, function) : std::nullopt;
+  if (!where || frame.is_in_prologue()) return read_variable(source, frame, viewpoint);
+  const auto lost = [&] { return Value::absent(type, "not kept past the barrier", viewpoint); };
+
+  if (where->loads == 0) {
+    const std::uint64_t size = std::max<std::uint64_t>(type.size(), 1);
+    const auto at = loop->code.index_of(source.module->file_address(frame.lookup_pc()));
+    Value value = read_variable(source, frame, viewpoint);
+    if (!at || !may_be_overwritten(loop->code, loop->position, *at, where->slot, size)) return value;
+    if (!variable.is_parameter || !is_written_once(loop->code, where->slot, size)) return lost();
+    if (function.linkage_name.starts_with(kIntelBodyPrefix) || is_intel_wrapper(*source.module, function))
+      return value;
+    const auto object = variable.name == "this" ? in_current_record(to_unsigned(value), frame) : std::nullopt;
+    return object ? Value::of(type, bytes_of(*object), viewpoint) : lost();
+  }
+
+  std::optional<std::uint64_t> address = read_word(frame, where->slot);
+  if (where->loads == 1) {
+    const auto current = address ? in_current_record(*address, frame) : std::nullopt;
+    if (current) return Value::at(type, generic_address(*current), viewpoint);
+    // Any other pointer there has not been set yet.
+    return variable.is_parameter ? read_variable(source, frame, viewpoint)
+                                 : Value::absent(type, "not set yet", viewpoint);
+  }
+
+  // A sub-group's record has an array for the variable, and a pointer to one lane's element.
+  const std::optional<std::int64_t> lanes = lanes_ahead(frame);
+  if (address) address = read_word(frame, *address);
+  const auto element = address && where->loads == 2 ? in_current_record(*address, frame) : std::nullopt;
+  if (!element && lanes == 0 && frame.level() == 0) return read_variable(source, frame, viewpoint);
+  if (!element || !lanes) return lost();
+  return Value::at(type, generic_address(*element + static_cast<std::uint64_t>(*lanes) * type.size()),
+                   viewpoint);
+}
+
+void IntelKernels::edit_variables(const LookupContext& place, std::vector<FrameVariable>& variables) const {
+  const Scope* outermost = place.scope;
+  while (outermost->parent) outermost = outermost->parent;
+  const Function& function = *outermost->function;
+  const bool has_loop = !is_optimized(function) && loop_of(*place.module, function);
+  for (FrameVariable& variable : variables) {
+    if (variable.name.starts_with("__ocl_dbg_")) {
+      variable.is_listed = false;
+    } else if (has_loop && variable.source.variable && !variable.read) {
+      variable.read = [this, source = variable.source](const Frame& frame, const Viewpoint& viewpoint) {
+        return read(source, frame, viewpoint);
+      };
+    }
+  }
+}
+
+}  // namespace lanedb::opencl

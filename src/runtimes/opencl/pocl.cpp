@@ -1,0 +1,172 @@
+#include "runtimes/opencl/pocl.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "arch/x86_registers.h"
+#include "runtimes/opencl/modules.h"
+#include "target/target.h"
+
+namespace lanedb::opencl {
+namespace {
+
+// The start of PoCL's `struct pocl_context`.
+struct Context {
+  Dim3 group_count, offset, local_size;
+  std::uint64_t printf_buffer, printf_position;
+  std::uint32_t printf_capacity, dimensions;
+};
+
+std::optional<Symbol> kernel_symbol(const Module& module, std::string_view suffix = "") {
+  return module.find_symbol(
+      fmt::format("{}{}{}", kPoclKernelPrefix, parse_pocl_path(module)->kernel, suffix));
+}
+
+// Later versions have other fields before it.
+std::optional<int> dimensions_of(const Context& context) {
+  if (context.dimensions < 1 || context.dimensions > 3) return std::nullopt;
+  for (std::size_t axis = context.dimensions; axis < 3; ++axis)
+    if (context.group_count[axis] * context.local_size[axis] != 1) return std::nullopt;
+  return static_cast<int>(context.dimensions);
+}
+
+// PoCL describes parameters as local variables, and lists them all backwards. The parameters are those that
+// are declared before the body begins.
+void restore_declarations(const Scope& scope, const Module& module, std::vector<FrameVariable>& variables) {
+  const Function& function = *scope.function;
+  int last_line = function.declaration.line;
+  if (scope.kind == ScopeKind::Function)
+    if (const auto first = module.line_at(module.loaded_at(function.entry)))
+      last_line = std::max(last_line, first->line);
+  for (auto begin = variables.begin(); begin != variables.end();) {
+    const Scope* block = begin->source.scope;
+    const auto end = std::find_if(begin, variables.end(),
+                                  [&](const FrameVariable& each) { return each.source.scope != block; });
+    std::reverse(begin, end);
+    std::stable_sort(begin, end, [](const FrameVariable& a, const FrameVariable& b) {
+      return a.source.variable->declaration.line < b.source.variable->declaration.line;
+    });
+    for (; begin != end; ++begin)
+      if (block == &scope && begin->source.variable->declaration.line <= last_line) begin->is_argument = true;
+  }
+}
+
+}  // namespace
+
+void PoclKernels::begin_process() {
+  groups_.clear();
+}
+
+std::vector<Pc> PoclKernels::on_module_loaded(const Module& module) {
+  const std::optional<Symbol> entry =
+      module.has_debug_info() ? kernel_symbol(module, "_workgroup") : std::nullopt;
+  return entry ? std::vector{entry->address} : std::vector<Pc>{};
+}
+
+bool PoclKernels::on_observed(const Frame& top) {
+  const Module* module = top.place().module;
+  if (!module || !parse_pocl_path(*module)) return false;
+  const auto word = [&](Register id) { return load<std::uint64_t>(top.read_register(id).value_or(Bytes{})); };
+  groups_[top.stack().lane().thread] = {
+      module, word(x86::kRdi), word(x86::kRsi), {word(x86::kRdx), word(x86::kRcx), word(x86::kR8)}};
+  return true;
+}
+
+const PoclLayout* PoclKernels::layout_of(const Module& module, const Function* function) const {
+  if (const auto known = layouts_.find(function); known != layouts_.end()) return &known->second;
+  const std::optional<Symbol> symbol = function ? kernel_symbol(module) : std::nullopt;
+  if (!symbol || symbol->address != module.loaded_at(function->entry)) return nullptr;
+  return &layouts_.try_emplace(function, module, *function, parse_pocl_path(module)->local_size)
+              .first->second;
+}
+
+WorkItemAnswer PoclKernels::work_item(const Frame& frame) const {
+  const Module& module = *frame.place().module;
+  if (!module.has_debug_info()) return {{}, "the kernel has no debug information; build it with -g"};
+  const Frame* kernel = &frame;
+  const PoclLayout* layout = nullptr;
+  while (kernel && kernel->place().module == &module &&
+         !(layout = layout_of(module, kernel->place().function)))
+    kernel = kernel->caller();
+
+  const Dim3 size = parse_pocl_path(module)->local_size;
+  if (size[0] == 0)
+    return {{}, "PoCL built the kernel for any local size; unset POCL_WORK_GROUP_SPECIALIZATION"};
+  if (layout && !layout->is_known()) return {{}, "the kernel is optimized; build it with -cl-opt-disable"};
+  const auto index = layout && !kernel->is_in_prologue() ? layout->current_index(*kernel) : std::nullopt;
+  if (!index) return {{}, "the thread is between two work-items"};
+
+  const Stack& stack = frame.stack();
+  const auto group = groups_.find(stack.lane().thread);
+  Context context{};
+  if (group == groups_.end() || group->second.module != &module ||
+      stack.target().read(stack.lane(), generic_address(group->second.context), mutable_view_of(context)) !=
+          sizeof context ||
+      context.local_size != size)
+    return {{}, "this work-group began before the debugger came"};
+
+  const Dim3 local_id{*index % size[0], *index / size[0] % size[1], *index / size[0] / size[1]};
+  WorkItem item{{}, local_id, group->second.id, size, Dim3{}, context.offset, dimensions_of(context)};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    item.global_id[axis] = context.offset[axis] + group->second.id[axis] * size[axis] + local_id[axis];
+    (*item.global_size)[axis] = context.group_count[axis] * size[axis];
+  }
+  return {item};
+}
+
+Value PoclKernels::read_element(const VariableRef& source, const Type& element, const Frame& frame,
+                                const Viewpoint& viewpoint) const {
+  const Function& kernel = *frame.place().function;
+  const PoclLayout& layout = *layout_of(*source.module, &kernel);
+  const std::optional<VariableSlot> where = slot_of(*source.variable, kernel);
+  const auto array =
+      layout.is_known() && where && where->loads == 0 ? address_of(where->slot, frame) : std::nullopt;
+  if (!array) return Value::optimized_out(element, viewpoint);
+  const std::optional<std::uint64_t> index = layout.current_index(frame);
+  if (!index) return Value::absent(element, "between work-items", viewpoint);
+  return Value::at(element, generic_address(*array + *index * layout.stride_of(*source.variable, element)),
+                   viewpoint);
+}
+
+void PoclKernels::edit_variables(const LookupContext& place, std::vector<FrameVariable>& variables) const {
+  const Module& module = *place.module;
+  if (!layout_of(module, module.function_at(module.loaded_at(place.scope->function_scope().entry)))) return;
+  const Dim3 size = parse_pocl_path(module)->local_size;
+  bool has_arrays = false;
+  for (FrameVariable& variable : variables) {
+    if (!variable.source.variable) return;
+    const Type* element = size == Dim3{1, 1, 1} ? nullptr : element_type(*variable.source.variable, size);
+    if (!element) continue;
+    has_arrays = true;
+    variable.type = element;
+    variable.read = [this, element, source = variable.source](const Frame& frame,
+                                                              const Viewpoint& viewpoint) {
+      return read_element(source, *element, frame, viewpoint);
+    };
+  }
+  if (has_arrays) restore_declarations(place.scope->function_scope(), module, variables);
+}
+
+void PoclKernels::refine_line(const Module& module, Resolution& resolution) const {
+  std::map<Pc, CodeLocation> refined;
+  for (const CodeLocation& location : resolution.locations) {
+    const PoclLayout* layout = layout_of(module, location.function);
+    if (!layout) {
+      refined.emplace(location.pc, location);
+      continue;
+    }
+    for (const FileAddress start :
+         layout->starts_of_line(module.file_address(location.pc), *location.function)) {
+      CodeLocation copy = location;
+      copy.pc = module.loaded_at(start);
+      if (copy.pc != location.pc)
+        copy.scope = &location.function->scope()->innermost_at(start).function_scope();
+      refined.emplace(copy.pc, copy);
+    }
+  }
+  resolution.locations.clear();
+  for (const auto& [pc, location] : refined) resolution.locations.push_back(location);
+}
+
+}  // namespace lanedb::opencl

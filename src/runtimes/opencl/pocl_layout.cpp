@@ -1,0 +1,235 @@
+#include "runtimes/opencl/pocl_layout.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "symbols/debug_info.h"
+
+namespace lanedb::opencl {
+namespace {
+
+using Node = FunctionCode::Node;
+using x86::Operand;
+
+// frames * the frame's base + constant + the sum of each weight * what its slot holds.
+struct Sum {
+  std::uint64_t frames = 0;
+  std::uint64_t constant = 0;
+  std::map<std::int64_t, std::uint64_t> weights;
+};
+using MaybeSum = std::optional<Sum>;
+
+MaybeSum plus(MaybeSum a, const MaybeSum& b, std::uint64_t factor = 1) {
+  if (!a || !b) return std::nullopt;
+  a->frames += b->frames * factor;
+  a->constant += b->constant * factor;
+  for (const auto& [slot, weight] : b->weights) a->weights[slot] += weight * factor;
+  return a;
+}
+
+// Follows the arithmetic of addresses along one path through the code.
+class Tracer {
+ public:
+  explicit Tracer(Register frame_base) : frame_base_(frame_base) {}
+
+  MaybeSum address(const Operand& operand) const {
+    if (operand.kind != Operand::Kind::Memory || operand.is_irregular) return std::nullopt;
+    MaybeSum sum = Sum{0, operand.value};
+    if (operand.base) sum = plus(sum, in_register(*operand.base));
+    return operand.index ? plus(sum, in_register(*operand.index), operand.scale) : sum;
+  }
+
+  // Gives what it has put in its first operand.
+  MaybeSum run(const x86::Operation& operation) {
+    const std::vector<Operand>& operands = operation.operands;
+    MaybeSum result = !operands.empty() && operands[0].size == 8 ? compute(operation) : std::nullopt;
+    for (const Operand& operand : operands) {
+      if (!operand.is_written) continue;
+      const MaybeSum stored = &operand == operands.data() ? result : std::nullopt;
+      if (operand.kind == Operand::Kind::Register && operand.base) registers_[*operand.base] = stored;
+      const std::optional<std::int64_t> slot = frame_offset(operand);
+      if (!slot) continue;
+      // A counter is set to a constant or from itself, and must go on standing for itself.
+      const bool is_spill =
+          stored && (stored->frames != 0 || !stored->weights.empty()) && !stored->weights.contains(*slot);
+      if (is_spill)
+        spills_[*slot] = *stored;
+      else
+        spills_.erase(*slot);
+    }
+    return result;
+  }
+
+ private:
+  std::optional<std::int64_t> frame_offset(const Operand& operand) const {
+    const std::optional<Slot> slot = slot_of(operand);
+    return slot && slot->base == frame_base_ ? std::optional(slot->offset) : std::nullopt;
+  }
+
+  MaybeSum in_register(Register id) const {
+    if (id == frame_base_) return Sum{1};
+    const auto found = registers_.find(id);
+    return found != registers_.end() ? found->second : std::nullopt;
+  }
+
+  MaybeSum value(const Operand& operand) const {
+    if (operand.kind == Operand::Kind::Immediate) return Sum{0, operand.value};
+    if (operand.kind == Operand::Kind::Register)
+      return operand.base ? in_register(*operand.base) : std::nullopt;
+    const std::optional<std::int64_t> slot = frame_offset(operand);
+    if (!slot) return std::nullopt;
+    const auto spill = spills_.find(*slot);
+    return spill != spills_.end() ? spill->second : Sum{0, 0, {{*slot, 1}}};
+  }
+
+  MaybeSum compute(const x86::Operation& operation) const {
+    const std::vector<Operand>& in = operation.operands;
+    const std::string_view name = operation.mnemonic;
+    const auto is_constant = [&](std::size_t n) {
+      return n < in.size() && in[n].kind == Operand::Kind::Immediate;
+    };
+    if (name == "mov") return value(in[1]);
+    if (name == "lea") return address(in[1]);
+    if (name == "add") return plus(value(in[0]), value(in[1]));
+    if (name == "sub") return plus(value(in[0]), value(in[1]), ~std::uint64_t{0});
+    if (name == "shl" && is_constant(1))
+      return plus(Sum{}, value(in[0]), std::uint64_t{1} << in[1].value % 64);
+    if (name == "imul" && is_constant(2)) return plus(Sum{}, value(in[1]), in[2].value);
+    return std::nullopt;
+  }
+
+  Register frame_base_;
+  std::map<Register, MaybeSum> registers_;
+  std::map<std::int64_t, Sum> spills_;
+};
+
+// Every address in the frame that depends on three slots.
+std::vector<Sum> indexed_addresses(const FunctionCode& code, Register frame_base) {
+  std::vector<Sum> found;
+  const auto consider = [&](const MaybeSum& sum) {
+    if (sum && sum->frames == 1 && sum->weights.size() == 3) found.push_back(*sum);
+  };
+  std::vector<bool> is_visited(code.size());
+  std::vector<std::pair<std::size_t, Tracer>> paths{{0, Tracer(frame_base)}};
+  while (!paths.empty()) {
+    auto [index, tracer] = std::move(paths.back());
+    paths.pop_back();
+    for (; index < code.size() && !is_visited[index];
+         index = code[index].successors.empty() ? index : code[index].successors[0]) {
+      is_visited[index] = true;
+      const Node& node = code[index];
+      for (const Operand& operand : node.operation.operands) consider(tracer.address(operand));
+      consider(tracer.run(node.operation));
+      for (std::size_t n = 1; n < node.successors.size(); ++n) paths.emplace_back(node.successors[n], tracer);
+    }
+  }
+  return found;
+}
+
+// The size of an element, if the weights are those of an array over the group.
+std::optional<std::uint64_t> unit_of(const Sum& address, const Dim3& local_size) {
+  std::vector<std::uint64_t> weights;
+  for (const auto& [slot, weight] : address.weights) weights.push_back(weight);
+  std::sort(weights.begin(), weights.end());
+  const std::uint64_t unit = weights[0];
+  const bool fits =
+      unit != 0 && weights[1] == unit * local_size[0] && weights[2] == weights[1] * local_size[1];
+  return fits ? std::optional(unit) : std::nullopt;
+}
+
+}  // namespace
+
+const Type* element_type(const Variable& variable, const Dim3& local_size) {
+  const Type* type = variable.type;
+  for (auto size = local_size.rbegin(); size != local_size.rend(); ++size) {
+    if (type->kind() != TypeKind::Array || type->is_vector() || type->count() != *size) return nullptr;
+    type = &type->target();
+  }
+  return type;
+}
+
+PoclLayout::PoclLayout(const Module& module, const Function& kernel, const Dim3& local_size)
+    : code_(module, kernel), local_size_(local_size) {
+  if (kernel.scope() && local_size != Dim3{1, 1, 1}) find_counters(kernel);
+}
+
+void PoclLayout::find_counters(const Function& kernel) {
+  std::optional<std::vector<Sum>> addresses;
+  for (const Variable* variable : all_variables(*kernel.scope())) {
+    const Type* element = element_type(*variable, local_size_);
+    const std::optional<VariableSlot> where = element ? slot_of(*variable, kernel) : std::nullopt;
+    if (!where || where->loads != 0) continue;
+    if (!addresses) addresses = indexed_addresses(code_, where->slot.base);
+    for (const Sum& address : *addresses) {
+      const std::optional<std::uint64_t> unit = unit_of(address, local_size_);
+      if (!unit || address.constant - static_cast<std::uint64_t>(where->slot.offset) >= element->size())
+        continue;
+      strides_[variable] = *unit;
+      if (counters_.empty())
+        for (const auto& [offset, weight] : address.weights)
+          counters_.push_back({{where->slot.base, offset}, weight / *unit});
+      break;
+    }
+  }
+}
+
+std::optional<std::uint64_t> PoclLayout::current_index(const Frame& kernel) const {
+  const std::uint64_t row = local_size_[0], plane = row * local_size_[1], group = plane * local_size_[2];
+  std::uint64_t index = 0;
+  for (const Counter& counter : counters_) {
+    const std::optional<std::uint64_t> count = read_word(kernel, counter.slot);
+    const std::uint64_t limit = counter.weight < row ? row : counter.weight < plane ? plane : group;
+    if (!count || *count >= limit / counter.weight) return std::nullopt;
+    index += *count * counter.weight;
+  }
+  return index;
+}
+
+std::uint64_t PoclLayout::stride_of(const Variable& variable, const Type& element) const {
+  const auto found = strides_.find(&variable);
+  return found != strides_.end() ? found->second : element.size();
+}
+
+bool PoclLayout::is_counter(std::optional<Slot> slot) const {
+  return std::any_of(counters_.begin(), counters_.end(),
+                     [&](const Counter& each) { return each.slot == slot; });
+}
+
+// A work-item's turn begins by loading its id, and ends where a counter changes.
+std::vector<bool> PoclLayout::in_work_items() const {
+  std::vector<std::size_t> starts;
+  for (std::size_t n = 0; n + 2 < code_.size(); ++n)
+    if (is_counter(code_.loaded_slot(n)) && !code_.increment_ending_at(n + 2)) starts.push_back(n);
+  return code_.reach(starts, &Node::successors,
+                     [&](std::size_t n) { return is_counter(code_.stored_slot(n)); });
+}
+
+std::vector<FileAddress> PoclLayout::starts_of_line(FileAddress address, const Function& kernel) const {
+  const LineTable& table = kernel.unit->lines();
+  const auto given = table.find(address);
+  if (counters_.empty() || !given) return {address};
+  const std::vector<bool> is_in_work_item = in_work_items();
+  std::vector<std::size_t> copies;
+  std::optional<int> column;
+  for (const LineRow& row : table.rows_in(kernel.ranges[0])) {
+    const std::optional<std::size_t> index = code_.index_of(row.address);
+    if (row.line != given->row->line || row.file != given->row->file || row.is_end || !index ||
+        !is_in_work_item[*index])
+      continue;
+    if (!column && row.address >= address) column = row.column;
+    if (row.column == column) copies.push_back(*index);
+  }
+  // One that a work-item comes to from another is the rest of that one, and no copy.
+  std::vector<FileAddress> starts;
+  std::vector<std::size_t> kept;
+  for (const std::size_t copy : copies) {
+    if (code_.reach(kept, &Node::successors,
+                    [&](std::size_t n) { return is_counter(code_.stored_slot(n)); })[copy])
+      continue;
+    kept.push_back(copy);
+    starts.push_back(code_[copy].address);
+  }
+  return starts.empty() ? std::vector{address} : starts;
+}
+
+}  // namespace lanedb::opencl

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "base/work_item.h"
+#include "runtimes/opencl/function_code.h"
+
+namespace lanedb::opencl {
+
+// The type of one work-item's element, if PoCL has made the variable an array [z][y][x] over the group.
+const Type* element_type(const Variable& variable, const Dim3& local_size);
+
+// How a kernel that PoCL has compiled runs its work-group. It keeps the local id in three unnamed slots,
+// which are found by working out the addresses at which the code accesses the arrays of private variables.
+class PoclLayout {
+ public:
+  PoclLayout(const Module& module, const Function& kernel, const Dim3& local_size);
+
+  // False for optimised code.
+  bool is_known() const { return !counters_.empty() || local_size_ == Dim3{1, 1, 1}; }
+  // The work-item's number in its group. Absent where a counter has run past its end.
+  std::optional<std::uint64_t> current_index(const Frame& kernel) const;
+  // The distance between two work-items' elements, which PoCL may have padded.
+  std::uint64_t stride_of(const Variable& variable, const Type& element) const;
+
+  // Where each work-item begins the line that has this row: PoCL copies code, and puts some of a line's code
+  // between the loops.
+  std::vector<FileAddress> starts_of_line(FileAddress row, const Function& kernel) const;
+
+ private:
+  struct Counter {
+    Slot slot;
+    std::uint64_t weight = 0;  // in work-items
+  };
+
+  void find_counters(const Function& kernel);
+  bool is_counter(std::optional<Slot> slot) const;
+  std::vector<bool> in_work_items() const;
+
+  FunctionCode code_;
+  Dim3 local_size_;
+  std::vector<Counter> counters_;
+  std::map<const Variable*, std::uint64_t> strides_;
+};
+
+}  // namespace lanedb::opencl

@@ -1,0 +1,243 @@
+#include "runtimes/opencl/runtime.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+#include <map>
+
+#include "base/text.h"
+#include "runtimes/opencl/intel.h"
+#include "runtimes/opencl/modules.h"
+#include "runtimes/opencl/pocl.h"
+#include "runtimes/opencl/sources.h"
+#include "runtimes/opencl/work_item_functions.h"
+#include "target/launcher.h"
+
+namespace lanedb {
+namespace opencl {
+namespace {
+
+constexpr std::string_view kDebugOptions = "add \"-g -cl-opt-disable\" to the options of clBuildProgram";
+
+enum class Origin { Other, Runtime, IntelProgram, PoclKernel };
+
+bool has_kernel_named(const Module& module, const std::string& name) {
+  return module.find_symbol(name) || module.find_symbol(std::string(kPoclKernelPrefix) + name);
+}
+
+bool is_sycl_program(const Module& module) {
+  return !module.symbols_containing("_ZTS").empty();
+}
+
+class OpenClRuntime final : public Runtime {
+ public:
+  explicit OpenClRuntime(const RuntimeOptions& options) : options_(options) {}
+
+  void begin_process(LaunchSpec* spec) override {
+    directory_ = spec ? spec->directory : "";
+    origins_.clear();
+    programs_.clear();
+    has_runtime_ = false;
+    intel_.begin_process();
+    pocl_.begin_process();
+    sources_.begin_process(spec != nullptr);
+  }
+
+  void end_process() override { sources_.end_process(); }
+
+  std::vector<Pc> on_module_loaded(const Module& module, const Viewpoint& program) override {
+    const Origin origin = classify(module);
+    if (origin != Origin::Other) origins_[module.id()] = origin;
+    if (origin == Origin::IntelProgram || origin == Origin::PoclKernel) {
+      programs_.push_back(&module);
+      if (module.has_debug_info()) sources_.add_module(module, program);
+    }
+    if (origin == Origin::PoclKernel) return pocl_.on_module_loaded(module);
+    const std::string_view name = base_name(module.path());
+    if (name.starts_with("libOpenCL.")) return sources_.watch_api(module);
+    return {};
+  }
+
+  void on_observed(const Frame& top) override {
+    if (!pocl_.on_observed(top)) sources_.on_observed(top);
+  }
+
+  std::optional<CodeRole> role(const CodePlace& place) const override {
+    const Origin origin = origin_of(place.module);
+    if (origin == Origin::Runtime) return CodeRole::Runtime;
+    if (origin == Origin::Other || !place.module->has_debug_info()) return std::nullopt;
+    const Function* function = place.scope ? place.scope->function : place.function;
+    if (!function) {
+      const bool is_entry = place.symbol && place.symbol->linkage_name.starts_with(kPoclKernelPrefix);
+      return is_entry ? CodeRole::Wrapper : CodeRole::Runtime;
+    }
+    if (origin == Origin::IntelProgram && is_intel_wrapper(*place.module, *function))
+      return CodeRole::Wrapper;
+    return is_opencl_c(*function) ? std::optional(CodeRole::User) : std::nullopt;
+  }
+
+  std::optional<std::string> source_text(const SourceFile& file) const override {
+    const std::string* text = sources_.text_of(file);
+    return text ? std::optional(*text) : std::nullopt;
+  }
+
+  WorkItemAnswer work_item(const Frame& frame) const override {
+    const Origin origin = origin_of(frame.place().module);
+    if (origin == Origin::IntelProgram) return intel_.work_item(frame);
+    return origin == Origin::PoclKernel ? pocl_.work_item(frame) : WorkItemAnswer{};
+  }
+
+  void edit_variables(const LookupContext& place, std::vector<FrameVariable>& variables) const override {
+    const Origin origin = place.scope ? origin_of(place.module) : Origin::Other;
+    if (origin == Origin::IntelProgram) intel_.edit_variables(place, variables);
+    if (origin == Origin::PoclKernel) pocl_.edit_variables(place, variables);
+  }
+
+  bool has_function(std::string_view name, const LookupContext& place) const override {
+    return place.scope && is_opencl_c(*place.scope->function) && is_work_item_function(name);
+  }
+
+  std::optional<Value> function(std::string_view name, std::span<const Value> arguments,
+                                const Viewpoint& viewpoint) const override {
+    return call_work_item_function(name, arguments, viewpoint);
+  }
+
+  void refine(const LocationSpec& spec, const Module& module, Resolution& resolution) const override {
+    const Origin origin = origin_of(&module);
+    if (spec.kind == LocationSpec::Kind::Function && origin == Origin::Runtime && !is_asked_for(spec, module))
+      resolution.locations.clear();
+    if (origin != Origin::IntelProgram && origin != Origin::PoclKernel && module.kind() != ModuleKind::Device)
+      return;
+    if (!spec.file.empty() && !resolution.has_file) resolve_in_users_file(spec, module, resolution);
+    if (origin == Origin::PoclKernel) pocl_.refine_line(module, resolution);
+    if (origin == Origin::IntelProgram && !options_.break_in_wrappers) drop_wrappers(module, resolution);
+  }
+
+  std::optional<std::string> explain(const BreakpointReview& review) const override {
+    for (const CodeLocation& location : review.locations)
+      if (auto why = explain_location(review.spec, location)) return why;
+    if (!review.locations.empty()) return std::nullopt;
+    for (const Module* program : programs_)
+      if (auto why = explain_absence(review, *program)) return why;
+    return std::nullopt;
+  }
+
+ private:
+  Origin classify(const Module& module) {
+    // A compiler's libraries come after the runtime that needs them.
+    has_runtime_ = has_runtime_ || is_runtime_library(module);
+    if (is_runtime_library(module) || (has_runtime_ && is_compiler_dependency(module)))
+      return Origin::Runtime;
+    if (has_runtime_ && is_intel_object(module))
+      return is_intel_builtins(module) ? Origin::Runtime : Origin::IntelProgram;
+    return has_runtime_ && parse_pocl_path(module) ? Origin::PoclKernel : Origin::Other;
+  }
+
+  Origin origin_of(const Module* module) const {
+    const auto found =
+        module && module->kind() != ModuleKind::Device ? origins_.find(module->id()) : origins_.end();
+    return found != origins_.end() ? found->second : Origin::Other;
+  }
+
+  // A plain name is the user's own, unless it is just what the library exports.
+  bool is_asked_for(const LocationSpec& spec, const Module& module) const {
+    if (options_.break_in_wrappers || spec.is_qualified || !spec.file.empty() ||
+        contains(spec.function, "::"))
+      return true;
+    const std::optional<Symbol> symbol = module.find_symbol(spec.function);
+    return symbol && symbol->is_global;
+  }
+
+  static void drop_wrappers(const Module& module, Resolution& resolution) {
+    std::erase_if(resolution.locations, [&](const CodeLocation& location) {
+      const Function* function = location.scope ? location.scope->function : location.function;
+      return function && is_opencl_c(*function) && is_intel_wrapper(module, *function);
+    });
+  }
+
+  // Programs read their kernels from files that the runtime never hears of. A location in such a file is in
+  // any program that has the file's text in it.
+  void resolve_in_users_file(const LocationSpec& spec, const Module& module, Resolution& resolution) const {
+    std::ifstream stream(directory_.empty() || spec.file.starts_with('/') ? spec.file
+                                                                          : directory_ + "/" + spec.file);
+    std::string wanted;
+    if (!stream || !std::getline(stream, wanted, '\0') || trim(wanted).empty()) return;
+    for (const SourceFile* file : sources_.recovered_files(module)) {
+      const std::string& text = file->text ? *file->text : *sources_.text_of(*file);
+      const std::size_t start = text.find(wanted);
+      if (start == text.npos) continue;
+      LocationSpec moved = spec;
+      moved.file = file->path;
+      if (spec.kind == LocationSpec::Kind::Line)
+        moved.line += static_cast<int>(std::count(text.data(), text.data() + start, '\n'));
+      resolution = resolve(moved, module);
+      return;
+    }
+  }
+
+  std::optional<std::string> explain_location(const LocationSpec& spec, const CodeLocation& location) const {
+    const Origin origin = origin_of(location.module);
+    if (origin != Origin::IntelProgram && origin != Origin::PoclKernel) return std::nullopt;
+    const Module& module = *location.module;
+    if (!module.has_debug_info() && !is_sycl_program(module))
+      return fmt::format("The kernel has no debug information; {}.", kDebugOptions);
+    if (!location.function || !is_opencl_c(*location.function)) return std::nullopt;
+    if (sources_.is_stale(module)) return std::string(kStaleCache);
+    if (spec.kind == LocationSpec::Kind::Line && location.line.line != spec.line &&
+        is_optimized_program(module))
+      return fmt::format(
+          "Line {} has no code in the optimized kernel; add -cl-opt-disable to the options of "
+          "clBuildProgram.",
+          spec.line);
+    return std::nullopt;
+  }
+
+  std::optional<std::string> explain_absence(const BreakpointReview& review, const Module& program) const {
+    const LocationSpec& spec = review.spec;
+    if (is_sycl_program(program)) return std::nullopt;
+    if (!program.has_debug_info()) {
+      if (spec.kind == LocationSpec::Kind::Function && has_kernel_named(program, spec.function))
+        return fmt::format("Kernel {} has no debug information; {}.", spec.function, kDebugOptions);
+      if (review.has_exited || spec.file.ends_with(".cl"))
+        return fmt::format("The program's kernels have no debug information; {}.", kDebugOptions);
+      return std::nullopt;
+    }
+    if (sources_.is_stale(program)) return std::string(kStaleCache);
+    if (review.has_exited && is_optimized_program(program))
+      return "The kernels are optimized, which can remove this code; add -cl-opt-disable to the options of "
+             "clBuildProgram.";
+    return std::nullopt;
+  }
+
+  static bool is_optimized_program(const Module& module) {
+    const DebugInfo* info = module.debug_info();
+    for (const Unit* unit : info ? info->units() : std::vector<const Unit*>{})
+      for (const NameEntry& entry : unit->names())
+        if (const Function* function = entry.kind == NameKind::Function ? unit->function(entry) : nullptr)
+          if (is_optimized(*function)) return true;
+    return false;
+  }
+
+  static constexpr std::string_view kStaleCache =
+      "PoCL took this kernel from its cache, where it has other line numbers than in the program's text; "
+      "set environment POCL_KERNEL_CACHE=0 and run again.";
+
+  const RuntimeOptions& options_;
+  std::string directory_;
+  bool has_runtime_ = false;
+  std::map<ModuleId, Origin> origins_;
+  std::vector<const Module*> programs_;
+  IntelKernels intel_;
+  PoclKernels pocl_;
+  Sources sources_;
+};
+
+}  // namespace
+}  // namespace opencl
+
+std::unique_ptr<Runtime> make_opencl_runtime(const RuntimeOptions& options) {
+  return std::make_unique<opencl::OpenClRuntime>(options);
+}
+
+}  // namespace lanedb

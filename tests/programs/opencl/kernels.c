@@ -1,0 +1,64 @@
+// Kernels that keep their true ids in variables, so that the debugger's can be checked against them.
+#ifndef __OPENCL_C_VERSION__
+#include "launch.h"
+#else
+
+typedef struct {
+  int count;
+  float2 position;
+} Particle;
+
+int scale(int value, int factor) {
+  int product = value * factor;  // @multiply
+  return product;                // @scaled
+}
+
+int twice_plus_one(int value) {
+  int doubled = scale(value, 2);  // @double
+  return doubled + 1;
+}
+
+kernel void ids(global int* out, local int* scratch) {
+  int x = get_global_id(0);  // @ids
+  int y = get_global_id(1);
+  int z = get_global_id(2);
+  int code = x + 1000 * y + 1000000 * z;  // @code
+  int odd = twice_plus_one(code);         // @call
+  out[x] = odd;                           // @store
+}
+
+kernel void reduce(global int* out, local int* scratch) {
+  int gid = get_global_id(0);
+  int lid = get_local_id(0);
+  scratch[lid] = out[gid];                                             // @load
+  barrier(CLK_LOCAL_MEM_FENCE);                                        // @first-barrier
+  for (int stride = get_local_size(0) / 2; stride > 0; stride /= 2) {  // @loop
+    if (lid < stride)                                                  // @test
+      scratch[lid] += scratch[lid + stride];                           // @add
+    barrier(CLK_LOCAL_MEM_FENCE);                                      // @loop-barrier
+  }
+  int total = scale(scratch[0], 1);  // @total
+  out[gid] = total;                  // @result
+}
+
+int exchange(local int* scratch, int slot, int value) {
+  scratch[slot] = value;          // @put
+  barrier(CLK_LOCAL_MEM_FENCE);   // @meet
+  int other = scratch[slot ^ 1];  // @take
+  return other;                   // @taken
+}
+
+kernel void tiles(global int* out, local int* scratch) {
+  local int tile[4][4];
+  int x = get_global_id(0), y = get_global_id(1);
+  int column = get_local_id(0), row = get_local_id(1);
+  int history[3] = {x, y, x + y};
+  Particle particle = {x, (float2)(x, y)};
+  int4 corners = (int4)(x, y, column, row);
+  tile[row][column] = 10 * y + x;                                          // @fill
+  int neighbour = exchange(scratch, row * 4 + column, tile[row][column]);  // @exchange
+  particle.count += history[2] + corners.w;                                // @update
+  out[y * 8 + x] = neighbour + particle.count;                             // @done
+}
+
+#endif
