@@ -16,6 +16,7 @@ namespace lanedb {
 class Activation;
 class Stack;
 class Target;
+struct DeviceFrame;
 
 enum class FrameKind {
   Physical,
@@ -64,6 +65,8 @@ class Frame {
   // Whether the physical function has not yet reached the end of its prologue, so that its variables in
   // memory hold garbage.
   bool is_in_prologue() const;
+  // For the rest of this layer.
+  const Activation& activation() const { return *activation_; }
 
  private:
   friend class Stack;
@@ -72,7 +75,6 @@ class Frame {
   const Activation* activation_ = nullptr;
   std::size_t level_ = 0;
   FrameKind kind_ = FrameKind::Physical;
-  int tail_depth_ = 0;
   bool has_inlined_callee_ = false;
   Pc pc_ = 0;
   CodePlace place_;
@@ -112,7 +114,9 @@ class Stack {
 
  private:
   bool unwind_one();
-  void add_frames(const Activation& activation, Pc pc, Pc lookup_pc, FrameKind kind, int tail_depth);
+  std::unique_ptr<Activation> find_caller();
+  void add_tail_calls(const Activation& callee, const Activation& caller);
+  void add(std::unique_ptr<Activation> activation);
 
   Target& target_;
   const ModuleList& modules_;
@@ -120,6 +124,8 @@ class Stack {
   int hidden_inlined_;
   std::vector<std::unique_ptr<Activation>> activations_;
   std::deque<Frame> frames_;
+  std::unique_ptr<UnwindRow> last_row_;  // how to leave the last activation
+  std::vector<DeviceFrame> device_frames_;
   bool is_complete_ = false;
   std::string stop_reason_;
 };

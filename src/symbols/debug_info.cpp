@@ -1,7 +1,9 @@
 #include "symbols/debug_info.h"
 
 #include <algorithm>
+#include <set>
 
+#include "base/text.h"
 #include "symbols/names.h"
 
 namespace lanedb {
@@ -13,8 +15,8 @@ std::uint32_t hash_of(std::string_view identifier) {
 
 }  // namespace
 
-std::string NameEntry::qualified_name() const {
-  return qualify(scope, name);
+std::string Unit::qualified_name(const NameEntry& entry) const {
+  return qualify(entry.scope, entry.name);
 }
 
 std::vector<const NameEntry*> Unit::find(std::string_view identifier) const {
@@ -31,6 +33,27 @@ std::vector<const NameEntry*> Unit::find(std::string_view identifier) const {
        next != by_hash_.end() && next->first == hash; ++next)
     if (identifier_of(all[next->second].name) == identifier) found.push_back(&all[next->second]);
   return found;
+}
+
+const Type* DebugInfo::find_definition(std::string_view name) const {
+  // Each unit has its own anonymous namespace.
+  if (name.empty() || contains(name, kAnonymousNamespace)) return nullptr;
+  const std::string_view identifier = identifier_of(last_component(name));
+  const std::string wanted = canonical_name(name);
+  for (const Unit* unit : units_naming(identifier)) {
+    for (const NameEntry* entry : unit->find(identifier)) {
+      if (entry->kind != NameKind::Type || canonical_name(unit->qualified_name(*entry)) != wanted) continue;
+      const Type* type = unit->type(*entry);
+      if (type && (type->is_record() || type->kind() == TypeKind::Enum) && !type->is_declaration())
+        return type;
+    }
+  }
+  return nullptr;
+}
+
+void keep_forever(std::shared_ptr<const void> reader) {
+  static auto& kept = *new std::set<std::shared_ptr<const void>>;
+  kept.insert(std::move(reader));
 }
 
 }  // namespace lanedb

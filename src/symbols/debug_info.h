@@ -24,6 +24,7 @@ enum class NameKind : std::uint8_t {
   Type,         // outside functions, and not a mere declaration
   Enumerator,   // its handle is that of its enum
   Namespace,
+  ExternalVariable,  // declared here and defined elsewhere: variable() gives one with no location
 };
 
 // One entry of a unit's index. The strings belong to the reader.
@@ -32,8 +33,6 @@ struct NameEntry {
   std::string_view scope;  // "a::B<int>"; may be left empty for functions and inlined calls
   std::uint64_t handle = 0;
   NameKind kind = NameKind::Function;
-
-  std::string qualified_name() const;
 };
 
 struct UnitInfo {
@@ -58,6 +57,8 @@ class Unit {
   virtual const Function* function_at(FileAddress address) const = 0;
 
   virtual std::span<const NameEntry> names() const = 0;
+  // Not for functions, which know their own. A reader that overrides this need not fill in `scope`.
+  virtual std::string qualified_name(const NameEntry& entry) const;
   // What an entry of the matching kind stands for. Null if it turns out to be unusable.
   virtual const Function* function(const NameEntry& entry) const = 0;
   virtual const Scope* inlined_call(const NameEntry& entry) const = 0;
@@ -101,7 +102,13 @@ class DebugInfo {
   // Cheap filters, which may also return units that turn out to have no such name or file.
   virtual std::vector<const Unit*> units_naming(std::string_view /*identifier*/) const { return units(); }
   virtual std::vector<const Unit*> units_using_file(std::string_view /*base_name*/) const { return units(); }
+
+  // The record or enum with this qualified name, if some unit defines it.
+  const Type* find_definition(std::string_view name) const;
 };
+
+// For a reader that has begun to hand out types and functions, which may be used until the debugger exits.
+void keep_forever(std::shared_ptr<const void> reader);
 
 // A module that is not ELF, as its reader gives it.
 struct DeviceProgram {

@@ -102,6 +102,7 @@ class Module {
   // Null if it has none.
   const DebugInfo* debug_info() const;
   CodePlace describe(Pc pc) const;
+  const Unit* unit_at(Pc pc) const;
   const Function* function_at(Pc pc) const;
   std::optional<LineInfo> line_at(Pc pc) const;
   // In order of address, with those of inlined calls, without those of line 0.

@@ -48,10 +48,6 @@ class ModuleList {
   // Memory as the files have it, for when there is no process. Returns how many bytes there were.
   std::size_t read(std::uint64_t address, MutableByteView bytes) const;
 
-  // Of all lists together.
-  static std::span<const ModuleList* const> all();
-  static std::uint64_t global_generation();
-
  private:
   void changed();
 

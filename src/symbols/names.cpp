@@ -181,6 +181,13 @@ std::string_view identifier_of(std::string_view component) {
   return trim(component.substr(0, component.find_first_of("<[(")));
 }
 
+std::string index_key(std::string_view qualified) {
+  std::string key(identifier_of(last_component(qualified)));
+  if (operator_name_length(key, 0) == 0) return key;
+  const std::string_view symbol = trim(std::string_view(key).substr(kOperator.size()));
+  return std::string(kOperator) + (is_identifier_char(symbol.front()) ? " " : "") + std::string(symbol);
+}
+
 std::string without_abi_tags(std::string_view name) {
   std::string result;
   for (std::size_t tag = 0; (tag = name.find(kAbiTag)) != std::string_view::npos;) {

@@ -35,6 +35,8 @@ std::string qualify(std::string_view scope, std::string_view name);
 // One component without template arguments and ABI tags: "get<0>" gives "get", "operator< <int>" gives
 // "operator<".
 std::string_view identifier_of(std::string_view component);
+// What to look for in an index, given a whole name as it was typed: "a::operator ==<int>" gives "operator==".
+std::string index_key(std::string_view qualified);
 // Removes every "[abi:...]".
 std::string without_abi_tags(std::string_view name);
 

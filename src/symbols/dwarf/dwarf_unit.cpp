@@ -1,0 +1,248 @@
+#include "symbols/dwarf/dwarf_unit.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "symbols/dwarf/dwarf_info.h"
+#include "symbols/elf/byte_reader.h"
+#include "symbols/names.h"
+
+namespace lanedb::dwarf {
+namespace {
+
+Language language_of(std::uint64_t code) {
+  constexpr std::uint64_t kCxx17 = 0x2a, kCxx20 = 0x2b, kC17 = 0x2c, kCxxForOpenCl = 0x37, kSycl = 0x38;
+  switch (code) {
+    case DW_LANG_C89:
+    case DW_LANG_C:
+    case DW_LANG_C99:
+    case DW_LANG_C11:
+    case kC17:
+      return Language::C;
+    case DW_LANG_C_plus_plus:
+    case DW_LANG_C_plus_plus_03:
+    case DW_LANG_C_plus_plus_11:
+    case DW_LANG_C_plus_plus_14:
+    case kCxx17:
+    case kCxx20:
+    case kCxxForOpenCl:
+    case kSycl:
+      return Language::Cxx;
+    case DW_LANG_OpenCL:
+      return Language::OpenCl;
+    case DW_LANG_Fortran77:
+    case DW_LANG_Fortran90:
+    case DW_LANG_Fortran95:
+    case DW_LANG_Fortran03:
+    case DW_LANG_Fortran08:
+      return Language::Fortran;
+    case DW_LANG_Rust:
+      return Language::Rust;
+    case DW_LANG_Mips_Assembler:
+      return Language::Assembly;
+    default:
+      return Language::Unknown;
+  }
+}
+
+// Whether the options that GCC records in its producer string ask for optimisation; absent if it has none.
+std::optional<bool> optimization_in(std::string_view producer) {
+  if (!producer.starts_with("GNU ") || !contains(producer, " -")) return std::nullopt;
+  const std::size_t last = producer.rfind(" -O");
+  return last != std::string_view::npos && !producer.substr(last).starts_with(" -O0");
+}
+
+}  // namespace
+
+DwarfUnit::DwarfUnit(const DwarfInfo& owner, Dwarf_CU* unit) : owner_(owner) {
+  Dwarf_Die die{};
+  std::uint8_t kind = 0;
+  if (dwarf_cu_info(unit, &version_, &kind, &die, nullptr, nullptr, nullptr, &offset_size_) == 0)
+    skeleton_ = Die(die);
+  is_skeleton_ = kind == DW_UT_skeleton;
+  root_.defer([this] { return read_root(); });
+  info_.defer([this] { return read_info(); });
+  is_optimized_.defer([this] { return detect_optimization(); });
+  files_.defer([this] { return read_files(); });
+  imports_.defer([this] { return read_imports(); });
+  lines_.defer([this] {
+    return LineTable(line_program().rows(
+        files_().by_number, [this](FileAddress address) { return owner_.file().is_code(address); }));
+  });
+}
+
+Die DwarfUnit::read_root() const {
+  Dwarf_Die split{};
+  if (!is_skeleton_ ||
+      dwarf_cu_info(skeleton_.unit(), nullptr, nullptr, nullptr, &split, nullptr, nullptr, nullptr) != 0 ||
+      !split.addr)
+    return skeleton_;
+  owner_.join_split_unit(split.cu, *this);
+  return Die(split);
+}
+
+UnitInfo DwarfUnit::read_info() const {
+  // Partial and type units do not say where they were compiled, and partial ones not in which language.
+  const Die& described = root().has(DW_AT_language) ? root() : owner_.first_compile_unit();
+  std::string_view directory = skeleton_.own(DW_AT_comp_dir).text();
+  if (directory.empty()) directory = described[DW_AT_comp_dir].text();
+  return {std::string(root().name()), std::string(directory), std::string(root()[DW_AT_producer].text()),
+          language_of(described[DW_AT_language].number().value_or(0)), fmt::format("DWARF {}", version_)};
+}
+
+LineProgram DwarfUnit::line_program() const {
+  const auto offset = skeleton_.own(DW_AT_stmt_list).number();
+  return offset ? LineProgram(owner_.line_sections(skeleton_.unit()), *offset) : LineProgram();
+}
+
+DwarfUnit::Files DwarfUnit::read_files() const {
+  Files files;
+  std::unordered_map<std::string_view, SourceFile*> by_path;
+  const auto add = [&](std::string name) {
+    SourceFile file = make_source_file(std::move(name), info().directory);
+    if (const auto known = by_path.find(file.path); known != by_path.end()) return known->second;
+    SourceFile* added = &file_storage_.emplace_back(std::move(file));
+    files.distinct.push_back(added);
+    return by_path[added->path] = added;
+  };
+  if (!info().name.empty()) add(info().name);
+  const LineProgram program = line_program();
+  for (const LineProgram::File& entry : program.files()) {
+    const std::string_view directory =
+        entry.directory.empty() && version_ >= 5 && info().directory.starts_with('/')
+            ? std::string_view(info().directory)
+            : entry.directory;
+    const bool stands_alone = directory.empty() || entry.name.starts_with('/');
+    SourceFile* file = entry.name.empty() ? nullptr
+                       : stands_alone     ? add(std::string(entry.name))
+                                          : add(fmt::format("{}/{}", directory, entry.name));
+    if (file && !entry.text.empty()) file->text = std::make_shared<std::string>(entry.text);
+    files.by_number.push_back(file);
+  }
+  return files;
+}
+
+const SourceFile* DwarfUnit::file(std::uint64_t number) const {
+  return number < files_().by_number.size() ? files_().by_number[number] : nullptr;
+}
+
+bool DwarfUnit::detect_optimization() const {
+  if (const std::optional<bool> recorded = optimization_in(info().producer)) return *recorded;
+  // Otherwise judge by a sample: unoptimised code keeps nearly every variable in one place in memory.
+  constexpr int kSample = 64;
+  const bool is_gcc = info().producer.starts_with("GNU ");
+  int in_memory = 0;
+  int elsewhere = 0;
+  for (const NameEntry& entry : names()) {
+    if (entry.kind != NameKind::Function) continue;
+    const Die function = entry_at(entry.handle);
+    if (!is_gcc && (function.has(DW_AT_call_all_calls) || function.has(DW_AT_GNU_all_call_sites)))
+      return true;
+    for (const Die& child : function.children()) {
+      const Attribute location = child.own(DW_AT_location);
+      if (!location) continue;
+      const std::optional<ByteView> block = location.block();
+      const bool is_register = block && block->size() == 1 && block->front() >= DW_OP_reg0;
+      ++(block && !is_register ? in_memory : elsewhere);
+    }
+    if (in_memory + elsewhere >= kSample) break;
+  }
+  return elsewhere > in_memory;
+}
+
+const UnitIndex& DwarfUnit::index() const {
+  if (!index_) index_.emplace(root(), owner_.file());
+  return *index_;
+}
+
+Die DwarfUnit::parent_of(const Die& die) const {
+  const int number = index().container_of(die.key());
+  return number == UnitIndex::kNone ? Die() : entry_at(index().containers[number].begin);
+}
+
+const std::string& DwarfUnit::scope_of(const Die& die) const {
+  const int number = is_c() ? UnitIndex::kNone : index().container_of(die.key());
+  // The empty name goes in first, so that entries which contain each other end the recursion.
+  const auto [known, is_new] = container_names_.try_emplace(number);
+  std::string& name = known->second;
+  if (is_new && number != UnitIndex::kNone) {
+    const Die parent = entry_at(index().containers[number].begin).through_signature();
+    if (parent.tag() != DW_TAG_subprogram) name = owner_.qualified_name(parent);
+  }
+  return name;
+}
+
+std::vector<Import> DwarfUnit::read_imports() const {
+  std::vector<Import> all;
+  for (const std::uint64_t key : index().imports) {
+    const Die die = entry_at(key);
+    if (std::optional<Import> import = owner_.entities().import(die)) {
+      import->into = scope_of(die);
+      all.push_back(std::move(*import));
+    }
+  }
+  return all;
+}
+
+const Function* DwarfUnit::function_at(FileAddress address) const {
+  const std::uint64_t* key = index().functions.find(address);
+  return key ? &owner_.entities().function(entry_at(*key)) : nullptr;
+}
+
+std::string DwarfUnit::qualified_name(const NameEntry& entry) const {
+  return qualify(owner_.scope_of(entry_at(entry.handle)), standard_spelling(entry.name));
+}
+
+const Function* DwarfUnit::function(const NameEntry& entry) const {
+  return &owner_.entities().function(entry_at(entry.handle));
+}
+
+const Scope* DwarfUnit::inlined_call(const NameEntry& entry) const {
+  const Die call = entry_at(entry.handle);
+  return owner_.entities().inlined_call(parent_of(call), call);
+}
+
+const Variable* DwarfUnit::variable(const NameEntry& entry) const {
+  return &owner_.entities().variable(entry_at(entry.handle));
+}
+
+const Type* DwarfUnit::type(const NameEntry& entry) const {
+  return &owner_.types().type(entry_at(entry.handle));
+}
+
+SourceLine DwarfUnit::declaration(const NameEntry& type) const {
+  return owner_.source_line(entry_at(type.handle), DW_AT_decl_file, DW_AT_decl_line);
+}
+
+std::uint64_t DwarfUnit::indexed_address(std::uint64_t index) const {
+  const Attribute base = skeleton_.own(version_ >= 5 ? DW_AT_addr_base : DW_AT_GNU_addr_base);
+  return ByteReader(owner_.file().contents(".debug_addr"), base.number().value_or(0) + index * 8).number(8);
+}
+
+const Type* DwarfUnit::base_type(std::uint64_t unit_offset) const {
+  Dwarf_Die unit_die{};
+  Dwarf_Die die{};
+  if (dwarf_cu_info(root().unit(), nullptr, nullptr, &unit_die, nullptr, nullptr, nullptr, nullptr) != 0)
+    return nullptr;
+  const std::uint64_t offset = dwarf_dieoffset(&unit_die) - dwarf_cuoffset(&unit_die) + unit_offset;
+  if (!dwarf_offdie(dwarf_cu_getdwarf(root().unit()), offset, &die) || Die(die).tag() != DW_TAG_base_type)
+    return nullptr;
+  return &owner_.types().type(Die(die));
+}
+
+std::uint64_t DwarfUnit::parameter_key(std::uint64_t unit_offset) const {
+  return root().unit_key() + unit_offset;
+}
+
+Lazy<const Variable*> DwarfUnit::variable(std::uint64_t section_offset) const {
+  Lazy<const Variable*> result;
+  result.defer([this, section_offset]() -> const Variable* {
+    Dwarf_Die die{};
+    if (!dwarf_offdie(dwarf_cu_getdwarf(root().unit()), section_offset, &die)) return nullptr;
+    return &owner_.entities().variable(Die(die));
+  });
+  return result;
+}
+
+}  // namespace lanedb::dwarf

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "symbols/debug_info.h"
+#include "symbols/dwarf/die.h"
+#include "symbols/dwarf/expression.h"
+#include "symbols/dwarf/line_program.h"
+#include "symbols/dwarf/unit_index.h"
+
+namespace lanedb::dwarf {
+
+class DwarfInfo;
+
+// A compile, partial or type unit. A skeleton and its split unit are one DwarfUnit.
+class DwarfUnit final : public Unit, public ExpressionContext {
+ public:
+  DwarfUnit(const DwarfInfo& owner, Dwarf_CU* unit);
+
+  const UnitInfo& info() const override { return info_(); }
+  bool is_optimized() const override { return is_optimized_(); }
+  std::span<const SourceFile* const> files() const override { return files_().distinct; }
+  const LineTable& lines() const override { return lines_(); }
+  const Function* function_at(FileAddress address) const override;
+  std::span<const NameEntry> names() const override { return index().names; }
+  std::string qualified_name(const NameEntry& entry) const override;
+  const Function* function(const NameEntry& entry) const override;
+  const Scope* inlined_call(const NameEntry& entry) const override;
+  const Variable* variable(const NameEntry& entry) const override;
+  const Type* type(const NameEntry& entry) const override;
+  SourceLine declaration(const NameEntry& type) const override;
+  std::span<const Import> imports() const override { return imports_(); }
+
+  unsigned reference_size() const override { return version_ == 2 ? 8 : offset_size_; }
+  std::uint64_t indexed_address(std::uint64_t index) const override;
+  const Type* base_type(std::uint64_t unit_offset) const override;
+  std::uint64_t parameter_key(std::uint64_t unit_offset) const override;
+  Lazy<const Variable*> variable(std::uint64_t section_offset) const override;
+
+  unsigned version() const { return version_; }
+  // The unit's entry in the module's own file, which has its ranges and line table.
+  const Die& skeleton() const { return skeleton_; }
+  // The entry whose children describe the program. Opens the .dwo file, if there is one.
+  const Die& root() const { return root_(); }
+  bool is_skeleton() const { return is_skeleton_; }
+  bool is_c() const { return info().language == Language::C || info().language == Language::OpenCl; }
+  LineProgram line_program() const;
+  const SourceFile* file(std::uint64_t number) const;
+
+  // The namespace, record or function that one of this unit's entries stands in.
+  Die parent_of(const Die& die) const;
+  // That parent's qualified name. It is empty for a function, as in GDB.
+  const std::string& scope_of(const Die& die) const;
+
+ private:
+  struct Files {
+    std::vector<const SourceFile*> by_number;
+    std::vector<const SourceFile*> distinct;
+  };
+
+  const UnitIndex& index() const;
+  Die entry_at(std::uint64_t key) const { return {root().unit(), key}; }
+  Die read_root() const;
+  UnitInfo read_info() const;
+  Files read_files() const;
+  bool detect_optimization() const;
+  std::vector<Import> read_imports() const;
+
+  const DwarfInfo& owner_;
+  Die skeleton_;
+  Dwarf_Half version_ = 0;
+  std::uint8_t offset_size_ = 4;
+  bool is_skeleton_ = false;
+  Lazy<Die> root_;
+  Lazy<UnitInfo> info_;
+  Lazy<bool> is_optimized_;
+  Lazy<Files> files_;
+  Lazy<LineTable> lines_;
+  Lazy<std::vector<Import>> imports_;
+  mutable std::deque<SourceFile> file_storage_;
+  mutable std::optional<UnitIndex> index_;
+  mutable std::unordered_map<int, std::string> container_names_;
+};
+
+}  // namespace lanedb::dwarf

@@ -1,0 +1,132 @@
+#include "symbols/module_list.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "symbols/type_completion.h"
+
+namespace lanedb {
+namespace {
+
+std::vector<const ModuleList*>& all_lists() {
+  static auto& lists = *new std::vector<const ModuleList*>;
+  return lists;
+}
+
+// Only linked code can share a definition. A kernel has types with the host's names and other layouts.
+const Type* find_definition(const Type& declaration) {
+  for (const ModuleList* list : all_lists()) {
+    for (const Module* module : list->modules()) {
+      if (module->kind() == ModuleKind::Jit || module->kind() == ModuleKind::Device || !module->debug_info())
+        continue;
+      if (const Type* found = module->debug_info()->find_definition(declaration.name())) return found;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+ModuleList::ModuleList() {
+  all_lists().push_back(this);
+  type_completion().find_definition = find_definition;
+}
+
+ModuleList::~ModuleList() {
+  std::erase(all_lists(), this);
+}
+
+void ModuleList::changed() {
+  ++generation_;
+  ++type_completion().generation;
+  last_found_ = nullptr;
+}
+
+const Module& ModuleList::add(ModuleImage image) {
+  loaded_.push_back(owned_.emplace_back(std::make_unique<Module>(std::move(image))).get());
+  changed();
+  return *loaded_.back();
+}
+
+const Module& ModuleList::load_executable(const std::string& path) {
+  const ModuleImage image{.kind = ModuleKind::Executable, .path = path};
+  const std::string problem = Module(image).problem();
+  if (!problem.empty()) throw Error(ErrorKind::BadInput, "{}", problem);
+  clear();
+  return add(image);
+}
+
+void ModuleList::remove(ModuleId id) {
+  std::erase_if(loaded_, [id](const Module* module) { return module->id() == id; });
+  changed();
+}
+
+void ModuleList::clear() {
+  loaded_.clear();
+  changed();
+}
+
+const Module* ModuleList::find(ModuleId id) const {
+  for (const Module* module : loaded_)
+    if (module->id() == id) return module;
+  return nullptr;
+}
+
+const Module* ModuleList::executable() const {
+  for (const Module* module : loaded_)
+    if (module->kind() == ModuleKind::Executable) return module;
+  return nullptr;
+}
+
+const Module* ModuleList::module_at(std::uint64_t address) const {
+  if (last_found_ && last_found_->contains(address)) return last_found_;
+  // The nearest bias below the address nearly always wins, and trying it first leaves the other files
+  // unopened.
+  const Module* nearest = nullptr;
+  for (const Module* module : loaded_)
+    if (module->image().bias <= address && (!nearest || module->image().bias >= nearest->image().bias))
+      nearest = module;
+  if (nearest && nearest->contains(address)) return last_found_ = nearest;
+  for (auto next = loaded_.rbegin(); next != loaded_.rend(); ++next)
+    if ((*next)->contains(address)) return last_found_ = *next;
+  return nullptr;
+}
+
+CodePlace ModuleList::describe(Pc pc) const {
+  const Module* module = module_at(pc);
+  return module ? module->describe(pc) : CodePlace{pc};
+}
+
+std::optional<Symbol> ModuleList::symbol_at(std::uint64_t address) const {
+  const Module* module = module_at(address);
+  return module ? module->symbol_at(address) : std::nullopt;
+}
+
+std::string ModuleList::name_of(std::uint64_t address) const {
+  const std::optional<Symbol> symbol = symbol_at(address);
+  if (!symbol) return "";
+  return address == symbol->address ? symbol->name()
+                                    : fmt::format("{}+{}", symbol->name(), address - symbol->address);
+}
+
+std::optional<Symbol> ModuleList::find_symbol(std::string_view linkage_name) const {
+  std::optional<Symbol> local;
+  for (const Module* module : loaded_) {
+    const std::optional<Symbol> symbol = module->find_symbol(linkage_name);
+    if (symbol && symbol->is_global) return symbol;
+    if (!local) local = symbol;
+  }
+  return local;
+}
+
+std::optional<Pc> ModuleList::main_entry() const {
+  const std::optional<Symbol> main = executable() ? executable()->find_symbol("main") : std::nullopt;
+  return main ? std::optional(main->address) : std::nullopt;
+}
+
+std::size_t ModuleList::read(std::uint64_t address, MutableByteView bytes) const {
+  const Module* module = module_at(address);
+  return module ? module->read(address, bytes) : 0;
+}
+
+}  // namespace lanedb

@@ -1,0 +1,142 @@
+#include "symbols/object_file.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "symbols/dwarf/dwarf_info.h"
+#include "symbols/elf/byte_reader.h"
+#include "symbols/elf/debug_file.h"
+#include "symbols/spirv/reader.h"
+
+namespace lanedb {
+namespace {
+
+dwarf::PlacedBytes placed(const ElfFile& file, std::string_view name) {
+  const ElfSection* section = file.section(name);
+  return section ? dwarf::PlacedBytes{file.contents(*section), section->header.sh_addr}
+                 : dwarf::PlacedBytes{};
+}
+
+// Of several names for one address, the one with the lowest rank is shown.
+auto rank(const FileSymbol& symbol) {
+  return std::tuple(symbol.address, symbol.size == 0, !symbol.is_global, symbol.name.find_first_not_of('_'));
+}
+
+}  // namespace
+
+std::shared_ptr<const ObjectFile> ObjectFile::open(const ModuleImage& image) {
+  struct stat status {};
+  if (image.contents || stat(image.path.c_str(), &status) != 0) return std::make_shared<ObjectFile>(image);
+  using Identity = std::tuple<dev_t, ino_t, off_t, time_t, long>;
+  static auto& opened = *new std::map<Identity, std::shared_ptr<const ObjectFile>>;
+  auto& file =
+      opened[{status.st_dev, status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec}];
+  if (!file) file = std::make_shared<ObjectFile>(image);
+  return file;
+}
+
+ObjectFile::ObjectFile(const ModuleImage& image) {
+  try {
+    if (image.kind == ModuleKind::Device && image.contents && !as_text(*image.contents).starts_with(ELFMAG)) {
+      device_ = read_spirv_program(*image.contents);
+      debug_info_.defer([this] {
+        keep_forever(device_.debug_info);
+        keep_forever(device_.storage);
+        return device_.debug_info;
+      });
+    } else {
+      open_elf(image);
+    }
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::Interrupted) throw;
+    problem_ = error.what();
+  }
+  by_address_.defer([this] { return sort_symbols(); });
+}
+
+void ObjectFile::open_elf(const ModuleImage& image) {
+  using dwarf::CallFrames;
+  elf_ = image.contents ? std::make_shared<ElfFile>(image.path, *image.contents)
+                        : std::make_shared<ElfFile>(image.path);
+  debug_file_.defer([this] { return elf_->section(".debug_info") ? nullptr : find_debug_file(*elf_); });
+  symbols_.defer([this] {
+    return std::make_unique<SymbolTable>(*elf_, elf_->section(".symtab") ? nullptr : debug_file_().get());
+  });
+  debug_info_.defer([this] { return open_dwarf(); });
+  eh_frame_.defer([this] {
+    return CallFrames(CallFrames::Format::EhFrame, placed(*elf_, ".eh_frame"),
+                      placed(*elf_, ".eh_frame_hdr"));
+  });
+  debug_frame_.defer([this] {
+    const ElfFile& home = !elf_->section(".debug_frame") && debug_file_() ? *debug_file_() : *elf_;
+    return CallFrames(CallFrames::Format::DebugFrame, placed(home, ".debug_frame"));
+  });
+}
+
+std::shared_ptr<const DebugInfo> ObjectFile::open_dwarf() const {
+  const std::shared_ptr<const ElfFile> home = debug_file_() ? debug_file_() : elf_;
+  const ElfSection* entries = home->section(".debug_info");
+  if (!entries) return nullptr;
+  dwarf::DwarfInfo::SymbolTest has_symbol;
+  if (entries->is_compressed() && home->path().starts_with("/usr/lib/debug/"))
+    has_symbol = [home](std::string_view name) { return SymbolTable(*home, nullptr).find(name).has_value(); };
+  return std::make_shared<dwarf::DwarfInfo>(home, std::move(has_symbol));
+}
+
+bool ObjectFile::contains(FileAddress address) const {
+  return elf_ ? elf_->contains(address) : device_.code.contains(address);
+}
+
+std::vector<FileSymbol> ObjectFile::symbols_containing(std::string_view part) const {
+  if (elf_) return symbols_()->containing(part);
+  std::vector<FileSymbol> found;
+  std::copy_if(device_.symbols.begin(), device_.symbols.end(), std::back_inserter(found),
+               [&](const FileSymbol& symbol) { return lanedb::contains(symbol.name, part); });
+  return found;
+}
+
+std::optional<FileSymbol> ObjectFile::find_symbol(std::string_view name) const {
+  if (elf_) return symbols_()->find(name);
+  for (const FileSymbol& symbol : device_.symbols)
+    if (symbol.name == name) return symbol;
+  return std::nullopt;
+}
+
+std::vector<FileSymbol> ObjectFile::sort_symbols() const {
+  std::vector<FileSymbol> all = symbols_containing("");
+  std::erase_if(all, [](const FileSymbol& symbol) { return symbol.kind == SymbolKind::ThreadLocal; });
+  std::stable_sort(all.begin(), all.end(), [](const FileSymbol& a, const FileSymbol& b) {
+    return a.address != b.address ? a.address < b.address : rank(a) < rank(b);
+  });
+  const auto same_place = [](const FileSymbol& a, const FileSymbol& b) { return a.address == b.address; };
+  all.erase(std::unique(all.begin(), all.end(), same_place), all.end());
+  return all;
+}
+
+const FileSymbol* ObjectFile::symbol_at(FileAddress address) const {
+  if (!contains(address)) return nullptr;
+  const std::vector<FileSymbol>& all = by_address_();
+  const auto after =
+      std::upper_bound(all.begin(), all.end(), address,
+                       [](FileAddress a, const FileSymbol& symbol) { return a < symbol.address; });
+  // A label without a size reaches to the next symbol, but yields to a sized symbol that it lies in.
+  const auto sized = std::find_if(std::make_reverse_iterator(after), all.rend(),
+                                  [](const FileSymbol& symbol) { return symbol.size != 0; });
+  if (sized != all.rend() && raw(address) - raw(sized->address) < sized->size) return &*sized;
+  if (after == all.begin() || (after - 1)->size != 0) return nullptr;
+  const FileSymbol& label = *(after - 1);
+  return !elf_ || elf_->section_at(label.address) == elf_->section_at(address) ? &label : nullptr;
+}
+
+std::optional<UnwindRow> ObjectFile::unwind_row(FileAddress address) const {
+  if (!elf_) return std::nullopt;
+  std::optional<UnwindRow> row = eh_frame_()->row_at(address);
+  return row ? row : debug_frame_()->row_at(address);
+}
+
+}  // namespace lanedb

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "symbols/debug_info.h"
+#include "symbols/dwarf/call_frames.h"
+#include "symbols/elf/elf_file.h"
+#include "symbols/elf/symbol_table.h"
+#include "symbols/module_image.h"
+
+namespace lanedb {
+
+// What a module's file says, in file addresses: an ELF image with its debug file, or a device's program.
+class ObjectFile {
+ public:
+  // Never null. A file on disk is opened once for as long as it does not change.
+  static std::shared_ptr<const ObjectFile> open(const ModuleImage& image);
+
+  explicit ObjectFile(const ModuleImage& image);
+  ObjectFile(const ObjectFile&) = delete;
+  ObjectFile& operator=(const ObjectFile&) = delete;
+
+  const std::string& problem() const { return problem_; }
+  // Null for a device's program and for a file that cannot be read.
+  const ElfFile* elf() const { return elf_.get(); }
+  const DeviceProgram& device_program() const { return device_; }
+  const DebugInfo* debug_info() const { return debug_info_().get(); }
+
+  bool contains(FileAddress address) const;
+  const FileSymbol* symbol_at(FileAddress address) const;
+  std::optional<FileSymbol> find_symbol(std::string_view name) const;
+  std::vector<FileSymbol> symbols_containing(std::string_view part) const;
+  std::optional<UnwindRow> unwind_row(FileAddress address) const;
+
+ private:
+  void open_elf(const ModuleImage& image);
+  std::shared_ptr<const DebugInfo> open_dwarf() const;
+  std::vector<FileSymbol> sort_symbols() const;
+
+  std::string problem_;
+  std::shared_ptr<const ElfFile> elf_;
+  DeviceProgram device_;
+  Lazy<std::shared_ptr<const ElfFile>> debug_file_;
+  Lazy<std::unique_ptr<SymbolTable>> symbols_;
+  Lazy<std::vector<FileSymbol>> by_address_;
+  Lazy<std::shared_ptr<const DebugInfo>> debug_info_;
+  Lazy<std::optional<dwarf::CallFrames>> eh_frame_;
+  Lazy<std::optional<dwarf::CallFrames>> debug_frame_;
+};
+
+}  // namespace lanedb

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "symbols/location.h"
+
+namespace lanedb {
+
+// Finds what covers an address, among ranges that may overlap. Add them all, then call finish().
+template <typename T>
+class RangeMap {
+ public:
+  void add(FileRange range, T value) { entries_.push_back({range, range.end, std::move(value)}); }
+
+  void finish() {
+    std::reverse(entries_.begin(), entries_.end());
+    std::stable_sort(entries_.begin(), entries_.end(),
+                     [](const Entry& a, const Entry& b) { return a.range.begin < b.range.begin; });
+    for (std::size_t i = 1; i < entries_.size(); ++i)
+      entries_[i].reach = std::max(entries_[i].reach, entries_[i - 1].reach);
+  }
+
+  // The one that begins nearest; of several, the first added.
+  const T* find(FileAddress address) const {
+    auto next = std::upper_bound(entries_.begin(), entries_.end(), address,
+                                 [](FileAddress a, const Entry& entry) { return a < entry.range.begin; });
+    while (next != entries_.begin() && (--next)->reach > address)
+      if (next->range.contains(address)) return &next->value;
+    return nullptr;
+  }
+
+ private:
+  struct Entry {
+    FileRange range;
+    FileAddress reach;  // the highest end of this entry and all before it
+    T value;
+  };
+
+  std::vector<Entry> entries_;
+};
+
+}  // namespace lanedb
