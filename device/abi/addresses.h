@@ -19,6 +19,8 @@ constexpr std::uint64_t interleaved(std::uint64_t offset, unsigned lane, unsigne
 }
 
 // A PC is its module's base plus the byte offset of a SPIR-V instruction. Bases are never reused.
+// They lie just above the addresses that a process can have.
+constexpr std::uint64_t code_space = std::uint64_t{1} << 47;
 constexpr std::uint64_t module_span = std::uint64_t{1} << 32;
 
 constexpr Register pc_register{0};

@@ -19,6 +19,12 @@ constexpr char hook_symbol[] = "lanedb_vgpu_hook";
 constexpr char simd_width_variable[] = "LANEDB_VGPU_SIMD_WIDTH";
 constexpr char resident_threads_variable[] = "LANEDB_VGPU_RESIDENT_THREADS";
 
+// DPC++ hides OpenCL devices of any other vendor than Intel.
+constexpr std::uint32_t vendor_id = 0x8086;
+constexpr std::uint32_t device_id = 0;
+constexpr int compute_units = 8;
+constexpr char device_name[] = "lanedb virtual GPU";
+
 constexpr std::uint64_t magic = 0x55504756'454e414c;  // "LANEVGPU"
 constexpr std::uint32_t version = 1;
 
@@ -187,6 +193,7 @@ struct Arena {
   std::uint64_t magic;
   std::uint32_t version;
   std::uint32_t busy;
+  std::uint64_t is_stalled;     // it stopped because all that could run is held
   std::uint64_t engine_thread;  // its pthread_t, which is stored before the thread first runs
   Mailbox mailbox;
   std::uint64_t sites;     // room for max_sites

@@ -76,6 +76,13 @@ bool AllocationTable::refresh() {
   return true;
 }
 
+bool AllocationTable::overlaps(Allocation range) const {
+  const auto next = std::partition_point(sorted_.begin(), sorted_.end(), [&](const Allocation& one) {
+    return one.begin + one.size <= range.begin;
+  });
+  return next != sorted_.end() && next->begin < range.begin + range.size;
+}
+
 Allocation AllocationTable::search(std::uint64_t address, std::uint32_t& hint) {
   // Only a miss takes the lock: the host may have handed a running kernel memory that is newer than it.
   do {

@@ -28,6 +28,9 @@ class AllocationTable {
     return search(address, hint);
   }
 
+  // Whether any allocation has a byte in this range.
+  bool overlaps(Allocation range) const;
+
  private:
   Allocation search(std::uint64_t address, std::uint32_t& hint);
   bool refresh();

@@ -38,6 +38,8 @@ struct Op {
   spirv::Offset pc = 0;
   mutable std::uint32_t hint = 0;  // the allocation that it last touched
   Format format;
+  // It has overrun an array, and that has been reported. From now on it reads zeros there and writes nothing.
+  mutable bool may_overrun = false;
   bool is_stop = false;  // the first operation of its instruction: a thread may stand here
 };
 
@@ -94,9 +96,5 @@ struct Code {
   bool has_unbounded_stack = false;  // by recursion or variable-length arrays
   std::uint32_t used_built_ins = 0;
 };
-
-constexpr std::uint64_t round_up(std::uint64_t size, std::uint64_t alignment) {
-  return (size + alignment - 1) / alignment * alignment;
-}
 
 }  // namespace lanedb::engine

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/lanes.h"
+#include "base/scope_exit.h"
 #include "device/engine/linker.h"
 
 lanedb::abi::Arena lanedb_vgpu_arena{lanedb::abi::magic, lanedb::abi::version};
@@ -102,7 +103,8 @@ void DebugPort::end_launch() {
   calls_.clear();
 }
 
-void DebugPort::stop(std::string_view fault_message) {
+void DebugPort::stop(std::string_view fault_message, bool is_stalled) {
+  const ScopedValue<std::uint64_t> stall(arena.is_stalled, is_stalled);
   has_stopped_ = true;
   if (!fault_message.empty()) set_message(fault_message);
   for (bool has_request = true; has_request;) {

@@ -22,7 +22,7 @@ class DebugPort {
   // Each of these may stop in the debugger.
   void begin_launch(const std::shared_ptr<Program>& program, Code& code, const Grid& grid);
   void end_launch();
-  void stop(std::string_view fault_message);
+  void stop(std::string_view fault_message, bool is_stalled);
 
   bool is_attached() const { return read(lanedb_vgpu_arena.mailbox.attached); }
   bool is_interrupted() const { return read(lanedb_vgpu_arena.mailbox.interrupt); }

@@ -251,13 +251,15 @@ class FunctionDecoder {
   Decoded decode_call(const Instruction& instruction) {
     const Symbol named{symbol_.unit, instruction.operand(0)};
     const std::span<const Id> arguments = instruction.operands_from(1);
-    if (const std::string name = named.name();
-        (name == "__assert_fail" || name == "__devicelib_assert_fail") && arguments.size() >= 3) {
+    const std::string name = named.name();
+    if ((name == "__assert_fail" || name == "__devicelib_assert_fail") && arguments.size() >= 3) {
       const Operand expression = body_.operand(body_.resize(body_.scalar(arguments[0]), 64));
       const Operand file = body_.operand(body_.resize(body_.scalar(arguments[1]), 64));
       body_.emit(fail_assertion, 0, expression, file, body_.operand(body_.scalar(arguments[2])));
       return Value();
     }
+    if (!decoder_.linker().find_export(name) && body_.module().linkage(named.id))
+      if (Decoded supplied = decode_library_call(body_, instruction, name)) return supplied;
     const Symbol symbol = decoder_.linker().resolve(named);
     const std::vector<Instruction> parameters = parameters_of(symbol);
     if (parameters.size() != arguments.size()) throw_mismatch();

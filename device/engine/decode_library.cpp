@@ -21,29 +21,37 @@ builtins::Type library_type(const Type& type) {
           static_cast<std::uint8_t>(component.bits), static_cast<std::uint8_t>(type.scalar_count)};
 }
 
+Value emit_call(Body& body, const builtins::Function& function, std::span<const Id> ids, Id result_type,
+                bool stores) {
+  std::array<Operand, 3> arguments{};
+  if (ids.size() > arguments.size()) throw_mismatch();
+  for (std::size_t index = 0; index + stores < ids.size(); ++index)
+    arguments[index] = body.pack(body.value(ids[index]));
+  const Value result = body.fresh(body.type(result_type));
+  const Value stored = stores ? body.fresh(body.pointee_of(ids.back())) : Value();
+  const BuiltinCall* detail = body.keep(BuiltinCall{function, body.pack(stored)});
+  body.emit(call_builtin, body.pack(result), arguments[0], arguments[1], arguments[2]).detail = detail;
+  if (stores) body.store_value(body.scalar(ids.back()), body.pointee_of(ids.back()), stored);
+  return result;
+}
+
+std::vector<builtins::Type> library_types(Body& body, std::span<const Id> ids, bool stores) {
+  std::vector<builtins::Type> types;
+  for (const Id id : ids) types.push_back(library_type(body.type_of(id)));
+  if (stores) types.back() = library_type(body.pointee_of(ids.back()));
+  return types;
+}
+
 Value call(Body& body, const Instruction& instruction) {
   const spirv::Word number = instruction.operand(1);
   const std::span<const Id> ids = instruction.operands_from(2);
   const bool stores = builtins::stores_second_result(number) && !ids.empty();
-  std::vector<builtins::Type> types;
-  for (const Id id : ids) types.push_back(library_type(body.type_of(id)));
-  if (stores) types.back() = library_type(body.pointee_of(ids.back()));
-  const Type& result_type = body.type(instruction.type());
-  const std::optional<builtins::Function> function =
-      builtins::resolve(number, library_type(result_type), types);
-  if (!function || ids.size() > 3)
+  const std::optional<builtins::Function> function = builtins::resolve(
+      number, library_type(body.type(instruction.type())), library_types(body, ids, stores));
+  if (!function)
     throw Error(ErrorKind::Unsupported, "OpenCL.std {} is not supported with these types.",
                 spirv::opencl_std_name(number));
-
-  std::array<Operand, 3> arguments{};
-  for (std::size_t index = 0; index + stores < ids.size(); ++index)
-    arguments[index] = body.pack(body.value(ids[index]));
-  const Value result = body.fresh(result_type);
-  const Value stored = stores ? body.fresh(body.pointee_of(ids.back())) : Value();
-  const BuiltinCall* detail = body.keep(BuiltinCall{*function, body.pack(stored)});
-  body.emit(call_builtin, body.pack(result), arguments[0], arguments[1], arguments[2]).detail = detail;
-  if (stores) body.store_value(body.scalar(ids.back()), body.pointee_of(ids.back()), stored);
-  return result;
+  return emit_call(body, *function, ids, instruction.type(), stores);
 }
 
 Value print(Body& body, const Instruction& instruction) {
@@ -98,6 +106,19 @@ Value store_vector(Body& body, const Instruction& instruction, Packing packing) 
 }
 
 }  // namespace
+
+Decoded decode_library_call(Body& body, const Instruction& instruction, std::string_view name) {
+  const std::span<const Id> ids = instruction.operands_from(1);
+  const auto is_number = [](const Type& type) {
+    return type.component().kind == Type::Kind::Integer || type.component().kind == Type::Kind::Float;
+  };
+  if (!is_number(body.type(instruction.type()))) return std::nullopt;
+  for (const Id id : ids)
+    if (!is_number(body.type_of(id))) return std::nullopt;
+  const std::optional<builtins::Function> function = builtins::resolve_symbol(
+      name, library_type(body.type(instruction.type())), library_types(body, ids, false));
+  return function ? Decoded(emit_call(body, *function, ids, instruction.type(), false)) : std::nullopt;
+}
 
 Decoded decode_library(Body& body, const Instruction& instruction) {
   if (instruction.opcode() != Opcode::OpExtInst) return std::nullopt;

@@ -51,22 +51,11 @@ ParameterLayout lay_out(Unit& unit, const spirv::Instruction& parameter) {
 }  // namespace
 
 bool is_passed_by_copy(const spirv::Module& module, Id parameter) {
-  for (const std::span<const spirv::Word> words :
-       module.decorations(parameter, spv::Decoration::FuncParamAttr))
-    if (!words.empty() && words[0] == raw(spv::FunctionParameterAttribute::ByVal)) return true;
-  return false;
+  return module.has_attribute(parameter, spv::FunctionParameterAttribute::ByVal);
 }
 
 std::vector<spirv::Instruction> parameters_of(Symbol function) {
-  const spirv::Module& module = function.unit->module;
-  const spirv::Function* extent = module.function(function.id);
-  if (!extent) throw Error(ErrorKind::BadInput, "Malformed SPIR-V: id {} is not a function.", function.id);
-  std::vector<spirv::Instruction> parameters;
-  for (const spirv::Instruction instruction : module.instructions(*extent)) {
-    if (instruction.opcode() == spirv::Opcode::OpLabel) break;
-    if (instruction.opcode() == spirv::Opcode::OpFunctionParameter) parameters.push_back(instruction);
-  }
-  return parameters;
+  return function.unit->module.parameters(function.id);
 }
 
 const Function& Decoder::require(Symbol symbol) {

@@ -71,6 +71,9 @@ Decoded decode_memory(Body& body, const spirv::Instruction& instruction);
 Decoded decode_group(Body& body, const spirv::Instruction& instruction);
 Decoded decode_library(Body& body, const spirv::Instruction& instruction);
 
+// An OpFunctionCall of a function that no module defines, if the driver supplies one of this name.
+Decoded decode_library_call(Body& body, const spirv::Instruction& instruction, std::string_view name);
+
 // Blocks, branches, phis and calls; the rest goes to the families above.
 void decode_function(Decoder& decoder, Symbol symbol, Function& function);
 

@@ -9,11 +9,9 @@
 #include <cstdlib>
 #include <mutex>
 
-#include "base/lanes.h"
 #include "base/scope_exit.h"
 #include "base/text.h"
 #include "device/engine/allocations.h"
-#include "device/engine/built_in_variables.h"
 #include "device/engine/library.h"
 #include "device/engine/scheduler.h"
 
@@ -21,12 +19,6 @@ namespace lanedb::engine {
 namespace {
 
 using Status = LaunchResult::Status;
-
-Status status_of(abi::Stop fault) {
-  if (fault == abi::Stop::BadAccess) return Status::BadAccess;
-  if (fault == abi::Stop::AssertFailed) return Status::AssertFailed;
-  return fault == abi::Stop::Trap ? Status::Trapped : Status::OutOfResources;
-}
 
 // Everything that belongs to the engine's thread.
 class Engine {
@@ -47,13 +39,11 @@ class Engine {
                     .output = &output_,
                     .sites = &port_.sites()};
     port_.begin_launch(launch.program, code, grid_);
-    const Thread* faulted = Scheduler(machine, grid_, port_).run();
+    LaunchResult result = Scheduler(machine, grid_, port_).run();
     output_.flush();
     port_.end_launch();
-    if (!faulted) return {};
-    const Dim3 item = global_id(grid_.launch(), *faulted, LaneMask(faulted->faulting).lowest());
-    return {status_of(faulted->stop), fmt::format("kernel {}, work-item ({}, {}, {}): {}", launch.kernel,
-                                                  item[0], item[1], item[2], machine.fault_message.data())};
+    if (!result.message.empty()) result.message = fmt::format("kernel {}, {}", launch.kernel, result.message);
+    return result;
   }
 
  private:

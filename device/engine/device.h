@@ -39,7 +39,9 @@ struct LaunchResult {
   enum class Status { Completed, BadAccess, AssertFailed, Trapped, OutOfResources };
 
   Status status = Status::Completed;
-  std::string message;  // one line for the user, naming the kernel and the work-item
+  // One line for the user, naming the kernel and the work-item. With Completed it is a warning of an access
+  // just outside an allocation, which read zeros or wrote nothing.
+  std::string message;
 };
 
 // Runs a launch to its end on the engine's own thread. Launches run one at a time. Does not throw.

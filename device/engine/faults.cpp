@@ -11,6 +11,7 @@ const Op* fault(Machine& machine, const Op* op, abi::Stop kind, Mask lanes, cons
   std::vsnprintf(machine.fault_message.data(), machine.fault_message.size(), format, arguments);
   va_end(arguments);
   machine.thread->faulting = lanes;
+  machine.thread->has_overrun = false;
   return suspend(machine, op, kind);
 }
 

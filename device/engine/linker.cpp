@@ -74,7 +74,7 @@ void require_64_bit_addresses(const spirv::Module& module) {
 
 Unit::Unit(ByteView image) : module(image), types(module) {
   static std::atomic<std::uint64_t> count = 0;
-  base = ++count * abi::module_span;
+  base = abi::code_space + count++ * abi::module_span;
   require_64_bit_addresses(module);
 }
 
@@ -91,7 +91,13 @@ Linker::Linker(const std::vector<ModuleSource>& sources) {
                                           : units_.emplace_back(specialise(source));
     const auto add_export = [&](Symbol symbol) {
       const std::optional<spirv::Linkage> linkage = unit.module.linkage(symbol.id);
-      if (linkage && linkage->type != spv::LinkageType::Import) exports_.emplace(linkage->name, symbol);
+      if (!linkage || linkage->type == spv::LinkageType::Import) return;
+      const auto [earlier, is_new] = exports_.emplace(linkage->name, symbol);
+      // A compiler's own helpers are weak symbols, for which SPIR-V has no word.
+      if (!is_new && earlier->second.unit != &unit && linkage->type == spv::LinkageType::Export &&
+          !linkage->name.starts_with("__") &&
+          earlier->second.unit->module.linkage(earlier->second.id)->type == spv::LinkageType::Export)
+        throw Error(ErrorKind::BadInput, "error: symbol {} is defined twice.", linkage->name);
     };
     for (const spirv::Function& function : unit.module.functions())
       if (function.has_body) add_export({&unit, function.id});

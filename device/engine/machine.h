@@ -55,6 +55,7 @@ struct Thread {
   const Op* op;  // where it goes on; not kept up to date while it runs
   Mask active;
   Mask faulting;
+  bool has_overrun;  // its fault is an access just outside an array, which hardware would let pass
   std::uint8_t* stack;
   std::uint32_t stack_size;  // in bytes of one lane, like `top` and every private address
   std::uint32_t top;

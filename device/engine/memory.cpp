@@ -37,42 +37,58 @@ std::uint8_t* byte_at(const Machine& machine, const Region& region, unsigned lan
                        : machine.thread->stack + abi::interleaved(offset, lane, machine.width);
 }
 
-// One lane's bytes, which have been checked.
+// One lane's bytes. Those that are out of bounds read as zero, and writing them does nothing.
 class Span {
  public:
   Span(Machine& machine, const Op* op, unsigned lane, std::uint64_t address)
       : machine_(machine), region_(region_at(machine, address, op->hint)), lane_(lane), address_(address) {}
 
-  bool is_contiguous() const { return region_.memory != nullptr; }
-  std::uint8_t& operator[](std::uint64_t index) const {
-    return *byte_at(machine_, region_, lane_, address_ + index);
+  // Null unless the bytes lie side by side in the process.
+  std::uint8_t* contiguous(std::uint64_t size) const {
+    return region_.memory && has(0, size) ? at(0) : nullptr;
   }
   std::uint64_t get(unsigned size) const {
     std::uint64_t value = 0;
-    for (unsigned index = 0; index < size; ++index) value |= std::uint64_t{(*this)[index]} << 8 * index;
+    for (unsigned index = 0; index < size; ++index)
+      if (has(index, 1)) value |= std::uint64_t{*at(index)} << 8 * index;
     return value;
   }
   void set(unsigned size, std::uint64_t value) const {
     for (unsigned index = 0; index < size; ++index)
-      (*this)[index] = static_cast<std::uint8_t>(value >> 8 * index);
+      if (has(index, 1)) *at(index) = static_cast<std::uint8_t>(value >> 8 * index);
   }
   void copy_from(const Span& source, std::uint64_t size) const {
-    if (is_contiguous() && source.is_contiguous()) {
-      std::memmove(&(*this)[0], &source[0], size);
-    } else if ((address_ | source.address_ | size) % 4 == 0) {
-      for (std::uint64_t index = 0; index < size; index += 4)
-        std::memmove(&(*this)[index], &source[index], 4);
+    if (contiguous(size) && source.contiguous(size)) {
+      std::memmove(at(0), source.at(0), size);
+    } else if ((address_ | source.address_ | size) % 4 == 0 && has(0, size) && source.has(0, size)) {
+      for (std::uint64_t index = 0; index < size; index += 4) std::memmove(at(index), source.at(index), 4);
     } else {
-      for (std::uint64_t index = 0; index < size; ++index) (*this)[index] = source[index];
+      for (std::uint64_t index = 0; index < size && has(index, 1); ++index)
+        *at(index) = source.has(index, 1) ? *source.at(index) : 0;
     }
   }
 
  private:
+  bool has(std::uint64_t index, std::uint64_t size) const {
+    return region_.range.contains(address_ + index, size);
+  }
+  std::uint8_t* at(std::uint64_t index) const { return byte_at(machine_, region_, lane_, address_ + index); }
+
   const Machine& machine_;
   Region region_;
   unsigned lane_;
   std::uint64_t address_;
 };
+
+// Hardware checks only whole pages, and many kernels rely on that without knowing it.
+bool is_overrun(const Machine& machine, std::uint64_t address, std::uint64_t size) {
+  constexpr std::uint64_t page = 4096;
+  const std::uint64_t end = address + size;
+  return size <= page * page &&
+         (Allocation{abi::private_space - page, machine.thread->top + 2 * page}.contains(address, size) ||
+          Allocation{abi::local_space - page, machine.local_size + 2 * page}.contains(address, size) ||
+          (end > page && machine.allocations->overlaps({end - page, 2 * page})));
+}
 
 // Collects the lanes of one operation whose accesses are out of bounds.
 class BoundsCheck {
@@ -83,16 +99,20 @@ class BoundsCheck {
     if (size == 0 || region_at(machine_, address, op_->hint).range.contains(address, size)) return;
     if (lanes_ == 0) first_ = {access, address, size};
     lanes_ |= Mask{1} << lane;
+    is_wild_ = is_wild_ || !is_overrun(machine_, address, size);
   }
-  bool has_failed() const { return lanes_ != 0; }
+  bool has_failed() const { return lanes_ != 0 && (is_wild_ || !op_->may_overrun); }
   const Op* report() const {
-    const std::uint64_t space = first_.address & abi::space_bits;
+    // An address just below the start of a space still belongs to it.
+    const std::uint64_t space = (first_.address + abi::private_space / 2) & abi::space_bits;
     const char* name = space == abi::private_space ? "private"
                        : space == abi::local_space ? "local"
                                                    : "global";
-    return fault(machine_, op_, abi::Stop::BadAccess, lanes_, "invalid %s of %lu byte%s at %s address 0x%lx",
-                 first_.access == Access::Read ? "read" : "write", first_.size, first_.size == 1 ? "" : "s",
-                 name, first_.address);
+    fault(machine_, op_, abi::Stop::BadAccess, lanes_, "invalid %s of %lu byte%s at %s address 0x%lx",
+          first_.access == Access::Read ? "read" : "write", first_.size, first_.size == 1 ? "" : "s", name,
+          first_.address);
+    machine_.thread->has_overrun = !is_wild_;
+    return nullptr;
   }
 
  private:
@@ -105,6 +125,7 @@ class BoundsCheck {
   Machine& machine_;
   const Op* op_;
   Mask lanes_ = 0;
+  bool is_wild_ = false;
   Failure first_{};
 };
 
@@ -244,8 +265,8 @@ bool swap_if(void* memory, std::uint64_t expected, std::uint64_t desired) {
 
 // Host threads may be using the same shared memory, so this is a real atomic operation where it can be.
 bool replace(const Span& bytes, unsigned size, std::uint64_t expected, std::uint64_t desired) {
-  void* memory = &bytes[0];
-  if (bytes.is_contiguous() && reinterpret_cast<std::uintptr_t>(memory) % size == 0) {
+  void* memory = bytes.contiguous(size);
+  if (memory && reinterpret_cast<std::uintptr_t>(memory) % size == 0) {
     if (size == 8) return swap_if<std::uint64_t>(memory, expected, desired);
     if (size == 4) return swap_if<std::uint32_t>(memory, expected, desired);
     if (size == 2) return swap_if<std::uint16_t>(memory, expected, desired);

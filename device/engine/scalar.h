@@ -3,9 +3,14 @@
 
 #include <cstdint>
 
+#include "spirv/bits.h"
 #include "spirv/instruction.h"
 
 namespace lanedb::engine {
+
+using spirv::low_bits;
+using spirv::round_up;
+using spirv::sign_extend;
 
 struct Format {
   std::uint8_t bits = 0;  // of the operands
@@ -23,14 +28,6 @@ ScalarFunction scalar_function(spirv::Opcode opcode);
 bool is_comparison(spirv::Opcode opcode);
 // Toward zero for a conversion to an integer, and otherwise to the nearest.
 std::uint8_t default_rounding(spirv::Opcode opcode);
-
-constexpr std::uint64_t low_bits(unsigned bits) {
-  return bits >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << bits) - 1;
-}
-
-constexpr std::int64_t sign_extend(std::uint64_t value, unsigned bits) {
-  return static_cast<std::int64_t>(value << (64 - bits)) >> (64 - bits);
-}
 
 std::uint64_t float_bits(double value, unsigned bits);
 

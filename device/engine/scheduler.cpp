@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "base/lanes.h"
+#include "device/engine/built_in_variables.h"
 #include "device/engine/collectives.h"
 #include "device/engine/flow.h"
 #include "device/engine/library.h"
@@ -11,26 +13,33 @@ namespace {
 
 using abi::Action;
 using abi::Stop;
+using Status = LaunchResult::Status;
 
 constexpr std::int64_t operations_per_slice = 20'000;
 constexpr std::uint64_t gathering_slices_per_thread = 16;
 
+Status status_of(Stop fault) {
+  if (fault == Stop::BadAccess) return Status::BadAccess;
+  if (fault == Stop::AssertFailed) return Status::AssertFailed;
+  return fault == Stop::Trap ? Status::Trapped : Status::OutOfResources;
+}
+
 }  // namespace
 
-const Thread* Scheduler::run() {
-  while (!grid_.is_done() && !fatal_fault_) {
+LaunchResult Scheduler::run() {
+  while (!grid_.is_done() && result_.status == Status::Completed) {
     if (must_stop_ || port_.is_interrupted()) {
-      stop();
+      stop(false);
     } else if (Thread* thread = take_next()) {
       run_slice(*thread);
       settle(*thread);
       if (gathering_slices_ != 0 && --gathering_slices_ == 0) must_stop_ = true;
       if (port_.runs_out_of_patience()) must_stop_ = true;
-    } else {
-      must_stop_ = !admit();
+    } else if (!admit()) {
+      stop(gathering_slices_ == 0);
     }
   }
-  return fatal_fault_;
+  return result_;
 }
 
 void Scheduler::enqueue(Thread& thread) {
@@ -83,11 +92,13 @@ void Scheduler::run_slice(Thread& thread) {
 
 void Scheduler::step(const Op* op, abi::ThreadCommand& command) {
   const Thread& thread = *machine_.thread;
+  const std::uint32_t depth = thread.frame_count;
   while (op) {
     const Mask followed = command.followed & thread.frames[0].lanes;
     const bool counts = followed == 0 || (followed & machine_.active) != 0;
     const Pc pc = thread.frame().function->module_base + op->pc;
-    const bool is_in_range = command.range_begin <= pc && pc < command.range_end;
+    const bool is_in_range =
+        thread.frame_count == depth && command.range_begin <= pc && pc < command.range_end;
     if (counts && op->is_stop && command.has_moved && (!is_in_range || op->run != op->action)) {
       suspend(machine_, op, Stop::StepDone);
       return;
@@ -147,17 +158,31 @@ void Scheduler::gather_at(const Op* op) {
   gathering_slices_ = grid_.threads().size() * gathering_slices_per_thread;
 }
 
-void Scheduler::stop() {
+// Goes on after an overrun, and ends the launch after any other fault.
+void Scheduler::pass_fault(Thread& thread) {
+  if (!thread.has_overrun || (result_.message.empty() && !port_.is_attached())) {
+    const Dim3 item = global_id(grid_.launch(), thread, LaneMask(thread.faulting).lowest());
+    result_.message =
+        fmt::format("work-item ({}, {}, {}): {}", item[0], item[1], item[2], machine_.fault_message.data());
+  }
+  if (!thread.has_overrun) {
+    result_.status = status_of(thread.stop);
+    return;
+  }
+  thread.op->may_overrun = true;
+  thread.stop = Stop::None;
+  thread.is_published = false;
+  enqueue(thread);
+}
+
+void Scheduler::stop(bool is_stalled) {
   must_stop_ = false;
   gathering_slices_ = 0;
   port_.sites().gathering_point = nullptr;
-  const Thread* fault = std::exchange(new_fault_, nullptr);
-  if (fault && !port_.is_attached()) {
-    fatal_fault_ = fault;
-    return;
-  }
+  Thread* fault = std::exchange(new_fault_, nullptr);
+  if (fault && !port_.is_attached()) return pass_fault(*fault);
   machine_.output->flush();
-  port_.stop(fault ? machine_.fault_message.data() : "");
+  port_.stop(fault ? machine_.fault_message.data() : "", is_stalled);
   for (Group& group : grid_.groups()) take_commands(group);
 }
 
@@ -173,7 +198,7 @@ void Scheduler::take_commands(Group& group) {
       ++group.at_barrier;
       group.is_pulled |= command.leads && !is_held;
     } else if (is_fault(thread.stop) && !is_held && !command.retries) {
-      fatal_fault_ = &thread;
+      pass_fault(thread);
     } else if (!is_held || !(is_fault(thread.stop) || thread.stop == Stop::CallReturned)) {
       if (std::exchange(thread.stop, Stop::None) != Stop::None) thread.is_published = false;
       enqueue(thread);

@@ -13,8 +13,9 @@ class Scheduler {
  public:
   Scheduler(Machine& machine, Grid& grid, DebugPort& port) : machine_(machine), grid_(grid), port_(port) {}
 
-  // Returns the thread whose fault ended the launch, or null once all have finished.
-  const Thread* run();
+  // The status is that of the fault that ended the launch. If none did, the message tells of the first
+  // overrun that no debugger has seen.
+  LaunchResult run();
 
  private:
   void enqueue(Thread& thread);
@@ -25,7 +26,8 @@ class Scheduler {
   void settle(Thread& thread);
   void release_if_complete(Group& group);
   void gather_at(const Op* op);
-  void stop();
+  void pass_fault(Thread& thread);
+  void stop(bool is_stalled);
   void take_commands(Group& group);
 
   Machine& machine_;
@@ -35,8 +37,8 @@ class Scheduler {
   Thread** ready_end_ = &first_ready_;
   bool must_stop_ = false;
   std::uint64_t gathering_slices_ = 0;  // how many more the others may take to reach a site that was hit
-  const Thread* new_fault_ = nullptr;
-  const Thread* fatal_fault_ = nullptr;
+  Thread* new_fault_ = nullptr;
+  LaunchResult result_;
 };
 
 }  // namespace lanedb::engine

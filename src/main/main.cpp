@@ -1,6 +1,7 @@
 #include <cstdlib>
 
 #include "backends/linux/launcher.h"
+#include "backends/vgpu/launcher.h"
 #include "debugger/debugger.h"
 #include "frontends/cli/cli.h"
 
@@ -8,6 +9,7 @@ int main(int argc, char** argv) {
   using namespace lanedb;
   // Lets the tests show that no answer depends on a fast path.
   const bool is_fast = std::getenv("LANEDB_NO_FAST_PATHS") == nullptr;
-  Debugger debugger(make_linux_launcher({.displaced_stepping = is_fast, .range_traps = is_fast}));
+  Debugger debugger(add_virtual_gpu(
+      make_linux_launcher({.displaced_stepping = is_fast, .range_traps = is_fast}), virtual_gpu_library()));
   return run_command_line(argc, argv, debugger);
 }

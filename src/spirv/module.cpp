@@ -208,6 +208,12 @@ std::optional<Word> Module::decoration(Id id, spv::Decoration kind) const {
   return found[0].operand(2);
 }
 
+bool Module::has_attribute(Id parameter, spv::FunctionParameterAttribute attribute) const {
+  for (const Instruction& instruction : find_decorations(parameter, spv::Decoration::FuncParamAttr))
+    if (instruction.operand(2) == static_cast<Word>(attribute)) return true;
+  return false;
+}
+
 std::optional<Linkage> Module::linkage(Id id) const {
   const std::vector<Instruction> found = find_decorations(id, spv::Decoration::LinkageAttributes);
   if (found.empty()) return std::nullopt;
@@ -231,6 +237,17 @@ const Function* Module::function_at(Offset offset) const {
 const Function* Module::function(Id id) const {
   const Function* found = id < bound() ? function_at(definitions_[id]) : nullptr;
   return found && found->id == id ? found : nullptr;
+}
+
+std::vector<Instruction> Module::parameters(Id id) const {
+  const Function* extent = function(id);
+  if (!extent) throw_malformed("id {} is not a function", id);
+  std::vector<Instruction> found;
+  for (const Instruction instruction : instructions(*extent)) {
+    if (instruction.opcode() == Opcode::OpLabel) break;
+    if (instruction.opcode() == Opcode::OpFunctionParameter) found.push_back(instruction);
+  }
+  return found;
 }
 
 ExtendedSet Module::extended_set(Id id) const {

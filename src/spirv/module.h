@@ -91,6 +91,7 @@ class Module {
   std::vector<std::span<const Word>> decorations(Id id, spv::Decoration kind) const;
   bool has_decoration(Id id, spv::Decoration kind) const { return !decorations(id, kind).empty(); }
   std::optional<Word> decoration(Id id, spv::Decoration kind) const;  // its first operand
+  bool has_attribute(Id parameter, spv::FunctionParameterAttribute attribute) const;
   std::optional<Linkage> linkage(Id id) const;
   std::optional<std::span<const Word>> execution_mode(Id function, spv::ExecutionMode mode) const;
 
@@ -98,6 +99,7 @@ class Module {
   const std::vector<Function>& functions() const { return functions_; }  // in the order of their offsets
   const Function* function_at(Offset offset) const;
   const Function* function(Id id) const;
+  std::vector<Instruction> parameters(Id function) const;
   const std::vector<Id>& variables() const { return variables_; }  // those outside functions
 
   ExtendedSet extended_set(Id id) const;

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "base/error.h"
+#include "spirv/bits.h"
 
 namespace lanedb::spirv {
 namespace {
@@ -13,10 +14,6 @@ constexpr std::uint64_t most_scalars_in_a_value = 1 << 16;
 
 [[noreturn]] void throw_bad_type(Id id, std::string_view problem) {
   throw Error(ErrorKind::BadInput, "Malformed SPIR-V: type {} {}.", id, problem);
-}
-
-std::uint64_t round_up(std::uint64_t size, std::uint64_t alignment) {
-  return (size + alignment - 1) / alignment * alignment;
 }
 
 Type scalar_type(Type::Kind kind, unsigned bits) {

@@ -1,0 +1,213 @@
+#include "backends/vgpu/engine_link.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include <chrono>
+#include <cstddef>
+
+#include "arch/x86_registers.h"
+#include "backends/linux/elf_view.h"
+#include "backends/vgpu/vendors.h"
+#include "base/error.h"
+#include "base/text.h"
+
+namespace lanedb::vgpu {
+namespace {
+
+// The engine answers within a millisecond, unless it is writing to a full pipe or waits for a lock that a
+// stopped thread holds.
+constexpr std::chrono::seconds longest_wait{5};
+constexpr int wait_interval_ms = 100;
+
+constexpr std::size_t mailbox_offset = offsetof(abi::Arena, mailbox);
+
+}  // namespace
+
+void throw_damaged_state() {
+  throw Error(ErrorKind::BadInput, "The virtual GPU's state has been overwritten.");
+}
+
+std::string message_of(const abi::Arena& arena) {
+  return {arena.message.data(), strnlen(arena.message.data(), arena.message.size())};
+}
+
+EngineLink::EngineLink(std::shared_ptr<Target> process)
+    : process_(std::move(process)), arrival_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+  if (!arrival_) throw_system_error("eventfd");
+}
+
+Target& EngineLink::process() const {
+  if (!process_) throw Error(ErrorKind::Usage, "The program is not being run.");
+  return *process_;
+}
+
+void EngineLink::on_module(const ModuleImage& image) {
+  if (on_library) on_library(image.path);
+  if (is_connected() || !base_name(image.path).starts_with(driver_name)) return;
+  const native::MappedFile file(image.path);
+  const native::ElfView elf(file.bytes());
+  const std::optional<std::uint64_t> arena = elf.find_symbol(abi::arena_symbol, sizeof(abi::Arena));
+  const std::optional<std::uint64_t> hook = elf.find_symbol(abi::hook_symbol);
+  if (!arena || !hook) return;
+  abi::Arena first{};
+  process().read({}, generic_address(image.bias + *arena), mutable_view_of(first));
+  if (first.magic != abi::magic || first.version != abi::version) return;
+
+  hook_ = process().insert({SiteKind::Code, generic_address(image.bias + *hook)});
+  arena_address_ = image.bias + *arena;
+  // An earlier debugger may have left its orders behind.
+  write(arena_address_ + mailbox_offset,
+        view_of(abi::Mailbox{
+            .attached = 1, .interrupt = 1, .site_generation = first.mailbox.site_generation + 1}));
+  is_interrupted_ = true;
+  if (first.engine_thread == 0) return;
+  for (const ThreadId thread : process().threads())
+    if (!process().is_running(thread) && is_engine_thread(thread)) engine_thread_ = thread;
+  pause();
+}
+
+void EngineLink::disconnect() {
+  if (!is_connected()) return;
+  // At its hook the engine takes up the new orders at once; when idle, at its next launch.
+  pause();
+  const abi::Mailbox orders{.site_generation = arena_.mailbox.site_generation + 1};
+  if (is_connected()) process().write({}, generic_address(arena_address_ + mailbox_offset), view_of(orders));
+  forget();
+}
+
+void EngineLink::forget() {
+  arena_address_ = 0;
+  ++incarnation_;
+  engine_thread_.reset();
+  is_exposed_ = is_at_hook_ = false;
+  arena_ = {};
+  ++stop_count_;
+  eventfd_write(arrival_.get(), 1);
+}
+
+// On x86-64 a pthread_t is its thread's thread pointer.
+bool EngineLink::is_engine_thread(ThreadId thread) {
+  std::uint64_t engine = 0;
+  process().read({}, generic_address(arena_address_ + offsetof(abi::Arena, engine_thread)),
+                 mutable_view_of(engine));
+  const std::optional<Bytes> pointer =
+      engine != 0 ? process().read_register({thread}, x86::kFsBase) : std::nullopt;
+  return pointer && load<std::uint64_t>(*pointer) == engine;
+}
+
+std::optional<Event> EngineLink::poll_process() {
+  std::optional<Event> event = process().poll();
+  while (event && absorb(*event)) event = process().poll();
+  return event;
+}
+
+bool EngineLink::absorb(const Event& event) {
+  const auto* fork = std::get_if<Forked>(&event.what);
+  if (const auto* change = std::get_if<ModulesChanged>(&event.what)) {
+    for (const ModuleImage& image : change->loaded) on_module(image);
+  } else if (const auto* exec = std::get_if<Executed>(&event.what)) {
+    forget();
+    for (const ModuleImage& image : exec->modules) on_module(image);
+  } else if (std::holds_alternative<Exited>(event.what)) {
+    forget();
+  } else if (fork && fork->followed_child && engine_thread_) {
+    // The engine's thread stays with the parent. A child that has none yet may start its own.
+    process().remove(hook_);
+    forget();
+  } else if (std::holds_alternative<ThreadStarted>(event.what) && is_connected() && !engine_thread_ &&
+             is_engine_thread(*event.thread)) {
+    engine_thread_ = event.thread;
+  }
+  return event.thread && event.thread == engine_thread_ && absorb_from_engine(event);
+}
+
+bool EngineLink::absorb_from_engine(const Event& event) {
+  const auto* hit = std::get_if<SiteHit>(&event.what);
+  is_exposed_ =
+      std::holds_alternative<SignalReceived>(event.what) || (is_exposed_ && !(hit && hit->site == hook_));
+  if (is_exposed_) return false;
+  if (hit && hit->site == hook_) {
+    is_at_hook_ = true;
+    read_arena();
+    eventfd_write(arrival_.get(), 1);
+  } else if (std::holds_alternative<ThreadExited>(event.what)) {
+    engine_thread_.reset();
+    is_at_hook_ = false;
+  } else {
+    keep_running();
+  }
+  return true;
+}
+
+void EngineLink::clear_arrival() {
+  eventfd_t ignored = 0;
+  eventfd_read(arrival_.get(), &ignored);
+}
+
+void EngineLink::read_arena() {
+  // The memory vanishes when the process is killed, some time before that is reported.
+  if (process().read({}, generic_address(arena_address_), mutable_view_of(arena_)) != sizeof arena_)
+    arena_ = {};
+  ++stop_count_;
+}
+
+void EngineLink::interrupt() {
+  if (!is_connected() || is_at_hook_ || is_interrupted_) return;
+  is_interrupted_ = true;
+  process().write({}, generic_address(arena_address_ + mailbox_offset + offsetof(abi::Mailbox, interrupt)),
+                  view_of(std::uint32_t{1}));
+}
+
+void EngineLink::pause() {
+  if (!engine_thread_ || is_at_hook_) return;
+  interrupt();
+  read_arena();
+  if (arena_.busy != 0 && (is_exposed_ || !wait_for_hook())) arena_.busy = 0;
+}
+
+bool EngineLink::wait_for_hook() {
+  const auto deadline = std::chrono::steady_clock::now() + longest_wait;
+  keep_running();
+  while (true) {
+    while (std::optional<Event> event = poll_process()) kept_events.push_back(std::move(*event));
+    if (is_at_hook_ || !hidden_thread() || std::chrono::steady_clock::now() > deadline) return is_at_hook_;
+    pollfd source{process().event_fd(), POLLIN, 0};
+    ::poll(&source, 1, wait_interval_ms);
+  }
+}
+
+void EngineLink::keep_running() {
+  if (hidden_thread() && !is_at_hook_) process().resume({{Resume{*engine_thread_}}});
+}
+
+void EngineLink::leave_hook(const abi::Mailbox& mailbox) {
+  write(arena_address_ + mailbox_offset, view_of(mailbox));
+  is_interrupted_ = mailbox.interrupt != 0;
+  is_at_hook_ = false;
+  keep_running();
+}
+
+void EngineLink::carry_out(const abi::Request& request) {
+  if (is_at_hook_ && arena_.busy != 0) {
+    write(arena_address_ + offsetof(abi::Arena, request), view_of(request));
+    is_at_hook_ = false;
+    if (wait_for_hook()) {
+      if (arena_.request.failed != 0) throw Error(ErrorKind::Unsupported, "{}", message_of(arena_));
+      return;
+    }
+  }
+  throw Error(ErrorKind::System, "The virtual GPU does not answer.");
+}
+
+void EngineLink::read(std::uint64_t address, MutableByteView bytes) const {
+  if (!bytes.empty() && process().read({}, generic_address(address), bytes) != bytes.size())
+    throw_damaged_state();
+}
+
+void EngineLink::write(std::uint64_t address, ByteView bytes) const {
+  // A process that has just been killed takes no orders, and its end is about to be reported.
+  if (!bytes.empty()) process().write({}, generic_address(address), bytes);
+}
+
+}  // namespace lanedb::vgpu

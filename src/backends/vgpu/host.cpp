@@ -1,0 +1,139 @@
+#include "backends/vgpu/host.h"
+
+#include <algorithm>
+
+#include "backends/vgpu/device.h"
+#include "base/error.h"
+
+namespace lanedb::vgpu {
+namespace {
+
+constexpr char notice[] =
+    "The program runs kernels on lanedb's virtual GPU. \"set vgpu off\" before \"run\" turns it off.";
+
+bool holds_thread(const Event& event) {
+  return event.thread && !std::holds_alternative<ThreadExited>(event.what);
+}
+
+}  // namespace
+
+Host::Host(std::shared_ptr<Target> process, std::unique_ptr<VendorList> vendors)
+    : process_(*process),
+      link_(std::make_shared<EngineLink>(std::move(process))),
+      vendors_(std::move(vendors)) {
+  if (vendors_) link_->on_library = [this](const std::string& path) { vendors_->on_library_loaded(path); };
+  for (const ModuleImage& image : process_.modules()) link_->on_module(image);
+}
+
+Host::~Host() {
+  try {
+    if (process_.info().was_attached) link_->disconnect();
+  } catch (const Error&) {
+    // The process has gone.
+  }
+  link_->forget();
+  link_->release_process();
+}
+
+std::vector<ThreadId> Host::threads() {
+  std::vector<ThreadId> all = process_.threads();
+  if (const std::optional<ThreadId> hidden = link_->hidden_thread()) std::erase(all, *hidden);
+  return all;
+}
+
+bool Host::has_kept_event(ThreadId thread) const {
+  return std::any_of(link_->kept_events.begin(), link_->kept_events.end(),
+                     [&](const Event& event) { return holds_thread(event) && event.thread == thread; });
+}
+
+bool Host::is_running(ThreadId thread) {
+  return has_kept_event(thread) ? !stopped_with_event_.contains(thread) : process_.is_running(thread);
+}
+
+void Host::drop_kept_events(const std::function<bool(const Event&)>& is_dropped) {
+  for (auto event = link_->kept_events.begin(); event != link_->kept_events.end();) {
+    if (!is_dropped(*event)) {
+      ++event;
+      continue;
+    }
+    if (stopped_with_event_.erase(*event->thread) == 0) process_.resume({{Resume{*event->thread}}});
+    event = link_->kept_events.erase(event);
+  }
+}
+
+void Host::remove(SiteId site) {
+  process_.remove(site);
+  drop_kept_events([&](const Event& event) {
+    const auto* hit = std::get_if<SiteHit>(&event.what);
+    const auto* access = std::get_if<WatchHit>(&event.what);
+    return (hit && hit->site == site) || (access && access->sites == std::vector{site});
+  });
+}
+
+void Host::resume(std::span<const Resume> threads) {
+  std::vector<Resume> free;
+  for (const Resume& each : threads) {
+    stopped_with_event_.erase(each.thread);
+    if (!has_kept_event(each.thread) && each.thread != link_->hidden_thread()) free.push_back(each);
+  }
+  process_.resume(free);
+  link_->keep_running();
+}
+
+void Host::resume_all(std::span<const ThreadId> held) {
+  std::erase_if(stopped_with_event_,
+                [&](ThreadId thread) { return std::find(held.begin(), held.end(), thread) == held.end(); });
+  std::vector<ThreadId> excepted(held.begin(), held.end());
+  for (const Event& event : link_->kept_events)
+    if (holds_thread(event)) excepted.push_back(*event.thread);
+  if (link_->is_at_hook() && link_->hidden_thread()) excepted.push_back(*link_->hidden_thread());
+  process_.resume_all(excepted);
+}
+
+void Host::stop_all() {
+  process_.stop_all();
+  link_->pause();
+  for (const Event& event : link_->kept_events)
+    if (holds_thread(event)) stopped_with_event_.insert(*event.thread);
+  drop_kept_events([](const Event& event) { return std::holds_alternative<StepDone>(event.what); });
+}
+
+std::optional<Event> Host::take_kept_event() {
+  std::deque<Event>& kept = link_->kept_events;
+  const auto due = std::find_if(kept.begin(), kept.end(), [&](const Event& event) {
+    return !holds_thread(event) || !stopped_with_event_.contains(*event.thread);
+  });
+  if (due == kept.end()) return std::nullopt;
+  Event event = std::move(*due);
+  kept.erase(due);
+  if (holds_thread(event) && !process_.is_alive(*event.thread)) return take_kept_event();
+  return event;
+}
+
+std::optional<Event> Host::announce_device() {
+  if (device_ || (!link_->is_at_hook() && link_->arena().modules.count == 0)) return std::nullopt;
+  device_ = std::make_shared<Device>(link_);
+  return Event{std::nullopt, DeviceAppeared{device_, notice}};
+}
+
+std::optional<Event> Host::poll() {
+  std::optional<Event> event = take_kept_event();
+  if (!event) event = announce_device();
+  if (!event) event = link_->poll_process();
+  if (!event) return announce_device();
+  if (device_ && device_->has_ended()) device_.reset();
+  return event;
+}
+
+void Host::kill() {
+  link_->forget();
+  process_.kill();
+}
+
+void Host::detach() {
+  link_->disconnect();
+  if (vendors_) vendors_->keep();
+  process_.detach();
+}
+
+}  // namespace lanedb::vgpu

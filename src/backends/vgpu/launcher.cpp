@@ -1,0 +1,58 @@
+#include "backends/vgpu/launcher.h"
+
+#include <cstdlib>
+
+#include "backends/linux/files.h"
+#include "backends/vgpu/host.h"
+#include "device/abi/arena.h"
+
+namespace lanedb {
+namespace {
+
+constexpr char disabling_variable[] = "INTELGT_AUTO_ATTACH_DISABLE";
+
+bool is_set(const char* value) {
+  return value != nullptr && *value != '\0' && std::string_view(value) != "0";
+}
+
+bool is_disabled(const LaunchSpec& spec) {
+  const auto variable = spec.environment.find(disabling_variable);
+  return !spec.vgpu.enabled || (variable != spec.environment.end() && is_set(variable->second.c_str()));
+}
+
+class LauncherWithDevice final : public Launcher {
+ public:
+  LauncherWithDevice(std::unique_ptr<Launcher> host, std::string library)
+      : host_(std::move(host)), library_(std::move(library)) {}
+
+  std::shared_ptr<Target> launch(const LaunchSpec& given) override {
+    if (is_disabled(given)) return host_->launch(given);
+    LaunchSpec spec = given;
+    spec.environment[abi::simd_width_variable] = std::to_string(spec.vgpu.simd_width);
+    auto vendors = vgpu::VendorList::add_driver(library_, spec.environment);
+    return std::make_shared<vgpu::Host>(host_->launch(spec), std::move(vendors));
+  }
+
+  std::shared_ptr<Target> attach(int pid) override {
+    if (is_set(std::getenv(disabling_variable))) return host_->attach(pid);
+    return std::make_shared<vgpu::Host>(host_->attach(pid), nullptr);
+  }
+
+ private:
+  std::unique_ptr<Launcher> host_;
+  std::string library_;
+};
+
+}  // namespace
+
+std::unique_ptr<Launcher> add_virtual_gpu(std::unique_ptr<Launcher> host, std::string library) {
+  return std::make_unique<LauncherWithDevice>(std::move(host), std::move(library));
+}
+
+std::string virtual_gpu_library() {
+  const std::string program = native::read_link("/proc/self/exe");
+  const std::string folder = program.substr(0, program.rfind('/'));
+  return folder.substr(0, folder.rfind('/')) + "/lib/" + vgpu::driver_name;
+}
+
+}  // namespace lanedb

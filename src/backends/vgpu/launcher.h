@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "target/launcher.h"
+
+namespace lanedb {
+
+// Makes the host's targets with the virtual GPU added: programs are offered the driver at `library`, and
+// the device appears when one first runs a kernel on it.
+std::unique_ptr<Launcher> add_virtual_gpu(std::unique_ptr<Launcher> host, std::string library);
+
+// The driver that was built or installed with this program.
+std::string virtual_gpu_library();
+
+}  // namespace lanedb

@@ -1,0 +1,229 @@
+// Sites, resuming, and turning what the threads have met into events.
+#include <algorithm>
+#include <utility>
+
+#include "backends/vgpu/device.h"
+#include "base/error.h"
+
+namespace lanedb::vgpu {
+namespace {
+
+// About a fifth of a second. A leader that runs for longer may be spinning until another thread has moved.
+constexpr std::uint32_t leaders_patience = 2000;
+
+}  // namespace
+
+void Device::mark_changed() {
+  has_new_orders_ = true;
+  if (!has_ended()) link_->interrupt();
+}
+
+SiteId Device::insert(const SiteSpec& spec) {
+  if (spec.kind != SiteKind::Code)
+    throw Error(ErrorKind::Unsupported, "Watchpoints are not supported on the virtual GPU.");
+  if (!find_program(programs_, spec.address.offset))
+    throw Error(ErrorKind::Memory, "Cannot access memory at address {:#x}", spec.address.offset);
+  if (sites_.size() == abi::max_sites)
+    throw Error(ErrorKind::Unsupported, "The virtual GPU has room for {} breakpoints.", abi::max_sites);
+  const SiteId id{++last_site_};
+  sites_[id].pc = spec.address.offset;
+  have_sites_changed_ = true;
+  mark_changed();
+  return id;
+}
+
+void Device::set_filter(SiteId id, const std::optional<SiteFilter>& filter) {
+  const auto site = sites_.find(id);
+  if (site == sites_.end()) return;
+  abi::SiteRecord& record = site->second;
+  record.thread_count = record.item_count = 0;
+  if (filter && filter->threads.size() <= record.threads.size() &&
+      filter->work_items.size() <= record.items.size()) {
+    for (const ThreadId thread : filter->threads) record.threads[record.thread_count++] = raw(thread);
+    for (const Dim3& item : filter->work_items) record.items[record.item_count++] = item;
+  }
+  have_sites_changed_ = true;
+  mark_changed();
+}
+
+void Device::remove(SiteId id) {
+  sites_.erase(id);
+  have_sites_changed_ = true;
+  mark_changed();
+}
+
+void Device::set_signal(ThreadId id, int signal) {
+  if (signal != 0)
+    throw Error(ErrorKind::Unsupported, "A thread of the virtual GPU cannot be sent a signal.");
+  get(id).standing.retries = true;
+}
+
+void Device::resume(std::span<const Resume> threads) {
+  is_held_for_modules_ = false;
+  for (const Resume& how : threads) {
+    Thread* thread = find(how.thread);
+    if (!thread || thread->is_resumed) continue;
+    const bool is_step = how.mode != ResumeMode::Continue || how.lane;
+    if (is_step || !thread->was_resumed || thread->call_count != 0 || leader_ == how.thread) {
+      leader_ = how.thread;
+      patience_ = leaders_patience;
+    }
+    // The user has seen the thread standing at its site, and wants it to move.
+    if (is_step && !thread->was_resumed) {
+      thread->standing.unreported_sites.clear();
+      thread->standing.passes_site = true;
+    }
+    thread->how = how;
+    thread->has_stepped = false;
+    thread->is_resumed = thread->was_resumed = true;
+  }
+  mark_changed();
+}
+
+void Device::resume_all(std::span<const ThreadId> held) {
+  refresh();
+  const std::set<ThreadId> excepted(held.begin(), held.end());
+  for (auto& [id, thread] : threads_) {
+    if (thread.is_resumed || excepted.contains(id)) continue;
+    thread.how = {id};
+    thread.is_resumed = thread.was_resumed = true;
+  }
+  starts_threads_ = true;
+  resume({});
+}
+
+void Device::stop_all() {
+  if (!has_ended()) link_->pause();
+  refresh();
+  for (auto& [id, thread] : threads_) {
+    thread.is_resumed = thread.was_resumed = false;
+    thread.how = {id};
+    std::optional<Event>& event = thread.standing.unreported;
+    if (event && std::holds_alternative<StepDone>(event->what)) event.reset();
+  }
+  std::erase_if(announcements_, [](const Event& event) { return event.thread.has_value(); });
+  starts_threads_ = false;
+  leader_.reset();
+}
+
+bool Device::is_leader_alone() {
+  return leader_ && threads_.contains(*leader_) && threads_.at(*leader_).is_resumed && patience_ != 0;
+}
+
+std::optional<Event> Device::take_event(ThreadId id, Thread& thread) {
+  Standing& standing = thread.standing;
+  std::optional<Event> event = std::exchange(standing.unreported, std::nullopt);
+  std::erase_if(standing.unreported_sites, [&](SiteId site) { return !sites_.contains(site); });
+  if (!standing.unreported_sites.empty()) {
+    const SiteId site = standing.unreported_sites.front();
+    standing.unreported_sites.erase(standing.unreported_sites.begin());
+    standing.shown_pc = sites_.at(site).pc;
+    if (!event) event = Event{id, SiteHit{site, LaneMask(thread.record.active)}};
+  }
+  if (standing.unreported_sites.empty()) reporting_.erase(id);
+  if (event) {
+    standing.passes_site = true;
+    thread.is_resumed = false;
+  }
+  return event;
+}
+
+std::optional<Event> Device::next_event() {
+  if (!announcements_.empty()) {
+    Event event = std::move(announcements_.front());
+    announcements_.pop_front();
+    is_held_for_modules_ |= std::holds_alternative<ModulesChanged>(event.what);
+    return event;
+  }
+  const bool is_alone = is_leader_alone();
+  for (auto next = reporting_.begin(); next != reporting_.end();) {
+    const ThreadId id = *next++;
+    const auto found = threads_.find(id);
+    if (found == threads_.end()) {
+      reporting_.erase(id);
+      continue;
+    }
+    Thread& thread = found->second;
+    // A thread that faults on its way to the leader's barrier would keep the leader waiting for ever.
+    const bool blocks_leader = leader_ && abi::is_fault(thread.record.stop) && threads_.contains(*leader_) &&
+                               thread.record.group_id == threads_.at(*leader_).record.group_id &&
+                               threads_.at(*leader_).record.stop == abi::Stop::Barrier;
+    if (!blocks_leader && (!thread.is_resumed || (is_alone && id != leader_))) continue;
+    if (std::optional<Event> event = take_event(id, thread)) return event;
+  }
+  return std::nullopt;
+}
+
+abi::ThreadCommand Device::command_for(ThreadId id, const Thread& thread, bool is_leader_alone) const {
+  if (!thread.is_resumed || (is_leader_alone && id != leader_)) return {.action = abi::Action::Hold};
+  const Resume& how = thread.how;
+  abi::ThreadCommand command{
+      .leads = id == leader_, .passes_site = thread.standing.passes_site, .retries = thread.standing.retries};
+  if (how.mode == ResumeMode::Continue) return command;
+  command.action = abi::Action::Step;
+  command.has_moved = thread.has_stepped;
+  command.followed = how.lane ? static_cast<std::uint32_t>(LaneMask::only(*how.lane).bits()) : 0;
+  if (how.mode == ResumeMode::Range) {
+    command.range_begin = how.range.begin;
+    command.range_end = how.range.end;
+  }
+  return command;
+}
+
+void Device::start_engine() {
+  const abi::Arena& arena = link_->arena();
+  const bool is_alone = is_leader_alone();
+  const auto resumed = std::count_if(threads_.begin(), threads_.end(),
+                                     [](const auto& entry) { return entry.second.is_resumed; });
+  const bool may_run = starts_threads_ || resumed != 0;
+  // At the end of a launch the host waits for the engine to come back from its hook.
+  if (arena.busy != 0 && (!may_run || (arena.is_stalled != 0 && !has_new_orders_))) return;
+
+  std::vector<abi::ThreadCommand> commands(threads_.empty() ? 0 : arena.threads.count);
+  for (auto& [id, thread] : threads_) {
+    commands[thread.slot] = command_for(id, thread, is_alone);
+    // The engine forgets these, so that it is news when the thread next has one.
+    const abi::Stop stop = thread.record.stop;
+    if (commands[thread.slot].action != abi::Action::Hold || stop == abi::Stop::Site ||
+        stop == abi::Stop::StepDone)
+      thread.record.stop = abi::Stop::None;
+  }
+  link_->write(arena.commands, commands);
+
+  abi::Mailbox mailbox{.attached = 1,
+                       .interrupt = !may_run,
+                       .holds_launch = is_alone || !starts_threads_,
+                       .site_generation = arena.mailbox.site_generation + have_sites_changed_,
+                       .site_count = static_cast<std::uint32_t>(sites_.size())};
+  counts_patience_ = is_alone && (starts_threads_ || resumed > 1);
+  if (counts_patience_) mailbox.patience = patience_;
+  if (std::exchange(have_sites_changed_, false)) {
+    std::vector<abi::SiteRecord> records;
+    written_sites_.clear();
+    for (const auto& [id, record] : sites_) {
+      written_sites_.push_back(id);
+      records.push_back(record);
+    }
+    link_->write(arena.sites, records);
+  }
+  has_new_orders_ = false;
+  link_->leave_hook(mailbox);
+}
+
+std::optional<Event> Device::poll() {
+  link_->clear_arrival();
+  refresh();
+  if (has_ended())
+    return std::exchange(has_reported_end_, true) ? std::nullopt
+                                                  : std::optional(Event{std::nullopt, Exited{}});
+  // A hit is judged by reading its thread, and by calls in it, for which the engine has to stand still.
+  if (!link_->is_at_hook() && announcements_.empty()) {
+    link_->keep_running();
+    return std::nullopt;
+  }
+  if (std::optional<Event> event = next_event()) return event;
+  if (!is_held_for_modules_) start_engine();
+  return std::nullopt;
+}
+
+}  // namespace lanedb::vgpu

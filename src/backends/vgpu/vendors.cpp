@@ -1,0 +1,97 @@
+#include "backends/vgpu/vendors.h"
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <map>
+
+#include "backends/linux/elf_view.h"
+#include "backends/linux/files.h"
+#include "base/text.h"
+
+namespace lanedb::vgpu {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr char vendors_variable[] = "OCL_ICD_VENDORS";
+constexpr char directory_variable[] = "OPENCL_VENDOR_PATH";
+constexpr char further_drivers_variable[] = "OCL_ICD_FILENAMES";
+constexpr char system_directory[] = "/etc/OpenCL/vendors";
+
+std::string value_of(const Environment& environment, const char* name) {
+  const auto found = environment.find(name);
+  return found == environment.end() ? "" : found->second;
+}
+
+// The directory is compiled into the loader, and is its only string with this ending.
+std::string built_in_directory(const std::string& loader) {
+  const native::MappedFile file(loader);
+  const std::string_view bytes(reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size());
+  const std::size_t ending = bytes.find(std::string_view("/OpenCL/vendors\0", 16));
+  if (ending == std::string_view::npos) return system_directory;
+  const std::size_t start = bytes.find('/', bytes.rfind('\0', ending) + 1);
+  return bytes.data() + start;
+}
+
+// The contents of each .icd file, by its name. OCL_ICD_VENDORS may name a directory, such a file or a driver.
+std::map<std::string, std::string> list_vendors(const std::string& chosen, const fs::path& directory) {
+  std::error_code error;
+  const fs::path source = chosen.empty() ? directory : fs::path(chosen);
+  if (!chosen.empty() && !fs::is_directory(source, error)) {
+    if (source.extension() != ".icd") return {{"chosen.icd", chosen}};
+    const bool is_in_directory = !source.has_parent_path() && fs::exists(directory / source, error);
+    return {{source.filename(), native::read_file(is_in_directory ? directory / source : source)}};
+  }
+  std::map<std::string, std::string> vendors;
+  for (fs::directory_iterator entry(source, error), end; !error && entry != end; entry.increment(error))
+    if (entry->path().extension() == ".icd")
+      vendors[entry->path().filename()] = native::read_file(entry->path());
+  return vendors;
+}
+
+}  // namespace
+
+std::unique_ptr<VendorList> VendorList::add_driver(const std::string& library, Environment& environment) {
+  std::error_code error;
+  if (!fs::exists(library, error)) return nullptr;
+  const fs::path temporary = fs::temp_directory_path(error);
+  std::string directory = fs::absolute(error ? "/tmp" : temporary, error) / "lanedb-vendors-XXXXXX";
+  if (!mkdtemp(directory.data())) return nullptr;
+  std::unique_ptr<VendorList> list(new VendorList(library, directory, environment));
+  list->fill(system_directory);
+
+  environment[list->chosen_vendors_.empty() ? directory_variable : vendors_variable] = directory;
+  std::string& further = environment[further_drivers_variable];
+  if (!contains(further, driver_name)) further += (further.empty() ? "" : ":") + library;
+  return list;
+}
+
+VendorList::VendorList(std::string library, std::string directory, const Environment& environment)
+    : library_(std::move(library)),
+      directory_(std::move(directory)),
+      chosen_vendors_(value_of(environment, vendors_variable)),
+      chosen_directory_(value_of(environment, directory_variable)) {}
+
+VendorList::~VendorList() {
+  std::error_code ignored;
+  if (!is_kept_) fs::remove_all(directory_, ignored);
+}
+
+void VendorList::on_library_loaded(const std::string& path) {
+  // A Python wheel carries its loader under a name such as libOpenCL-1a2b3c4d.so.1.
+  if (base_name(path).starts_with("libOpenCL")) fill(built_in_directory(path));
+}
+
+void VendorList::fill(const std::string& loaders_directory) const {
+  std::error_code ignored;
+  for (const auto& [name, contents] : list_vendors("", directory_))
+    fs::remove(fs::path(directory_) / name, ignored);
+  auto vendors =
+      list_vendors(chosen_vendors_, chosen_directory_.empty() ? loaders_directory : chosen_directory_);
+  std::erase_if(vendors, [](const auto& vendor) { return contains(vendor.second, driver_name); });
+  vendors["lanedb-vgpu.icd"] = library_ + '\n';
+  for (const auto& [name, contents] : vendors) std::ofstream(fs::path(directory_) / name) << contents;
+}
+
+}  // namespace lanedb::vgpu
