@@ -36,6 +36,10 @@ ModuleList::~ModuleList() {
   std::erase(all_lists(), this);
 }
 
+std::uint64_t ModuleList::global_generation() {
+  return type_completion().generation;
+}
+
 void ModuleList::changed() {
   ++generation_;
   ++type_completion().generation;

@@ -48,6 +48,9 @@ class ModuleList {
   // Memory as the files have it, for when there is no process. Returns how many bytes there were.
   std::size_t read(std::uint64_t address, MutableByteView bytes) const;
 
+  // Changes whenever any list does.
+  static std::uint64_t global_generation();
+
  private:
   void changed();
 
