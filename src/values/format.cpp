@@ -148,7 +148,7 @@ void Formatter::children(const Rendering& rendering) {
       if (rendering.shape == Shape::Array && child->value.size() <= options_.max_value_size)
         child->value.fetch();
       open();
-      if (is_elided || index / step >= options_.elements) {
+      if (is_elided || index / step * rendering.child_weight >= options_.elements) {
         text_ += "...";
         break;
       }

@@ -27,6 +27,7 @@ struct Rendering {
   // may throw. Empty if there are no children.
   std::function<std::optional<NamedValue>(std::uint64_t index)> child;
   std::optional<std::uint64_t> child_count;
+  std::uint64_t child_weight = 1;  // how many elements each counts as, against the limit of `elements`
   // The summary says it all, and children are only for an editor to unfold.
   bool is_summary_complete = false;
   // A frame's arguments show it whole. Otherwise they show `SUMMARY = {...}`, or "..." for a complete

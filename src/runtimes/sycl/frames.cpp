@@ -1,0 +1,117 @@
+#include "runtimes/sycl/frames.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "symbols/names.h"
+
+namespace lanedb::sycl {
+namespace {
+
+// A kernel's entry has the name of the type information of the kernel's class.
+constexpr std::string_view kEntryPrefix = "_ZTS";
+constexpr std::string_view kRuntimeLibraries[] = {"libsycl", "libur_", "libumf", "libpi_", "libxptifw"};
+constexpr std::size_t kLongestArguments = 32;
+
+const Function* function_of(const CodePlace& place) {
+  return place.scope ? place.scope->function : place.function;
+}
+
+std::string_view linkage_name_of(const CodePlace& place) {
+  if (const Function* function = function_of(place))
+    return function->linkage_name.empty() ? function->name : function->linkage_name;
+  return place.symbol ? place.symbol->linkage_name : std::string_view();
+}
+
+bool is_kernel_code(const Module& module) {
+  return module.kind() == ModuleKind::Jit || module.kind() == ModuleKind::Device;
+}
+
+// Also of a vectorised copy, whose name has a prefix.
+std::string_view entry_name(const CodePlace& place) {
+  const std::string_view name = linkage_name_of(place);
+  const std::size_t start = name.find(kEntryPrefix);
+  const bool is_entry = is_kernel_code(*place.module) &&
+                        (start == 0 || (start != std::string_view::npos && name.starts_with("_ZGV")));
+  return is_entry ? name.substr(start) : std::string_view();
+}
+
+// "f<int>(char) const" gives "f<int>".
+std::string without_parameters(std::string_view component) {
+  if (component.starts_with('(')) return std::string(component);  // (anonymous namespace)
+  std::size_t end = component.starts_with("operator()") ? 10
+                    : component.starts_with("operator") ? component.find('(')
+                                                        : 0;
+  const std::size_t start = std::min(end, component.size());
+  int depth = 0;
+  for (end = start; end < component.size() && (depth > 0 || component[end] != '('); ++end)
+    depth += (component[end] == '<') - (component[end] == '>');
+  const std::string_view name = component.substr(0, end);
+  const std::size_t open = name.find('<', start);
+  if (open == std::string_view::npos) return std::string(name);
+  if (name.starts_with("operator()")) return "operator()";
+  return name.size() - open > kLongestArguments ? std::string(name.substr(0, open)) + "<...>"
+                                                : std::string(name);
+}
+
+}  // namespace
+
+bool has_kernels(const Module& module) {
+  if (!is_kernel_code(module)) return false;
+  const std::vector<Symbol> symbols = module.symbols_containing(kEntryPrefix);
+  return std::any_of(symbols.begin(), symbols.end(), [](const Symbol& symbol) { return symbol.is_code(); });
+}
+
+std::optional<CodeRole> role_of(const CodePlace& place) {
+  for (const std::string_view library : kRuntimeLibraries)
+    if (base_name(place.module->path()).starts_with(library)) return CodeRole::Runtime;
+  if (!entry_name(place).empty()) return CodeRole::Wrapper;
+  const Function* function = function_of(place);
+  const SourceFile* file = function ? function->declaration.file : nullptr;
+  if (!file && place.line) file = place.line->file;
+  if (file && contains(file->path, "/include/sycl/")) return CodeRole::Library;
+  return std::nullopt;
+}
+
+std::string shorten(std::string_view demangled) {
+  std::vector<std::string> parts;
+  std::optional<std::int64_t> lambda;
+  for (const std::string_view component : split_scopes(demangled)) {
+    if (!component.starts_with("{lambda")) {
+      parts.push_back(without_parameters(component));
+      continue;
+    }
+    const std::size_t hash = component.rfind('#');
+    const std::int64_t number =
+        parse_integer(component.substr(hash + 1, component.size() - hash - 2)).value_or(1);
+    if (lambda && parts.size() >= 2 && parts.back() == "operator()") {
+      parts.resize(parts.size() - 2);
+      *lambda += number;
+    } else {
+      lambda = 2 * (number - 1);
+    }
+    parts.push_back(fmt::format("$_{}", *lambda));
+  }
+  return without_abi_tags(join(parts, "::"));
+}
+
+std::optional<std::string> short_name(const CodePlace& place) {
+  if (const std::string_view entry = entry_name(place); !entry.empty()) {
+    constexpr std::string_view kDemangledPrefix = "typeinfo name for ";
+    const std::string name = demangle(entry);
+    return name.starts_with(kDemangledPrefix)
+               ? std::optional("kernel " + shorten(name.substr(kDemangledPrefix.size())))
+               : std::nullopt;
+  }
+  const Function* function = function_of(place);
+  const std::string_view linkage_name = linkage_name_of(place);
+  // A kernel with no parameters mentions nothing of SYCL.
+  const bool is_lambda_in_kernel =
+      is_kernel_code(*place.module) && function && function->name.starts_with("operator()");
+  if (!contains(linkage_name, "4sycl3_V1") && !is_lambda_in_kernel) return std::nullopt;
+  const std::string name = demangle(linkage_name);
+  return name == linkage_name ? std::nullopt : std::optional(shorten(split_function_name(name).qualified));
+}
+
+}  // namespace lanedb::sycl
