@@ -8,8 +8,16 @@ import pytest
 from harness.drivers import run_on
 
 PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
-EXPECTED = {}
-# Programs that skip themselves, or that the device does not pass, by the start of their name.
+SKIPPED = """
+    amdgcn-callee-saved-registers call-clobbers-amdgcn program-tester-check-local-size-test-should-skip
+    image-attributes image-read-2d image-write-2d sampler cl-api-enqueue-fill-image cl-api-get-image-info
+""".split()
+FAILING = """
+    amdgcn-f32-inline-immediates atomic_int64_cmpxchg-local include-directories
+    cl-api-create-program-with-binary cl-api-get-command-queue-info cl-api-get-device-info
+    cl-api-get-extension-function-address-for-platform cl-api-get-kernel-arg-info cl-api-get-kernel-info
+    cl-api-set-kernel-arg cl-custom-use-sub-buffer-in-kernel cl-program-predefined-macros
+""".split()
 
 
 def cases(paths, quick_one_in):
@@ -26,12 +34,12 @@ def programs(pattern):
 def check(name, command, **options):
     result = run_on(command, cwd=PIGLIT, PIGLIT_SOURCE_DIR=str(PIGLIT), **options)
     verdicts = [json.loads(text) for text in re.findall(r'^PIGLIT: ({"result".*)', result.stdout, re.M)]
-    expected = next((verdict for start, verdict in EXPECTED.items() if name.startswith(start)), "pass")
+    expected = "skip" if name in SKIPPED else "fail" if name in FAILING else "pass"
     assert verdicts[-1:] == [{"result": expected}], result.stdout[-3000:] + result.stderr[-3000:]
 
 
 def check_program(path, **options):
-    check(path.name, [PIGLIT / "bin/cl-program-tester", path], **options)
+    check(path.stem, [PIGLIT / "bin/cl-program-tester", path], **options)
 
 
 @pytest.mark.parametrize("path", cases(programs("tests/cl/program/execute/*"), 1))

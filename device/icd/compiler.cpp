@@ -235,7 +235,8 @@ class Workshop {
 
   bool translate() const {
     return make(
-        {find_tool("llvm-spirv-15"), "--spirv-gen-kernel-arg-name-md", "--spirv-allow-extra-diexpressions",
+        {find_tool("llvm-spirv-15"), "--preserve-ocl-kernel-arg-type-metadata-through-string",
+         "--spirv-allow-extra-diexpressions",
          "--spirv-ext=+SPV_INTEL_subgroups,+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_"
          "max,+SPV_KHR_linkonce_odr",
          folder_ / "module.bc", "-o", folder_ / "module.spv"},

@@ -4,14 +4,14 @@
 #include <algorithm>
 #include <optional>
 
+#include "device/abi/arena.h"
 #include "device/engine/device.h"
 #include "device/icd/platform.h"
 
 namespace lanedb::icd {
 namespace {
 
-// DPC++ hides every OpenCL GPU but those with this vendor number and a driver version of this shape.
-constexpr cl_uint vendor_number = 0x8086;
+// DPC++ hides an OpenCL GPU unless its driver version has this shape.
 constexpr std::string_view driver_version = "25.1.0";
 
 constexpr std::string_view spirv_versions[] = {"SPIR-V_1.0", "SPIR-V_1.1", "SPIR-V_1.2", "SPIR-V_1.3",
@@ -20,7 +20,7 @@ constexpr std::string_view spirv_versions[] = {"SPIR-V_1.0", "SPIR-V_1.1", "SPIR
 // clang-format off
 std::optional<std::string_view> text_property(cl_device_info name) {
   switch (name) {
-    case CL_DEVICE_NAME: return "lanedb virtual GPU";
+    case CL_DEVICE_NAME: return abi::device_name;
     case CL_DEVICE_VENDOR: return "lanedb";
     case CL_DRIVER_VERSION: return driver_version;
     case CL_DEVICE_PROFILE: return "FULL_PROFILE";
@@ -35,13 +35,13 @@ std::optional<std::string_view> text_property(cl_device_info name) {
 // The properties of type cl_uint, and of the enumerations and booleans that share it.
 std::optional<cl_uint> word_property(cl_device_info name) {
   switch (name) {
-    case CL_DEVICE_VENDOR_ID: return vendor_number;
+    case CL_DEVICE_VENDOR_ID: return abi::vendor_id;
     case CL_DEVICE_NUMERIC_VERSION: return CL_MAKE_VERSION(3, 0, 0);
-    case CL_DEVICE_MAX_COMPUTE_UNITS: case CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL:
-    case CL_DEVICE_NUM_THREADS_PER_EU_INTEL:
-      return 8;
+    case CL_DEVICE_MAX_COMPUTE_UNITS: case CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL: return abi::compute_units;
+    case CL_DEVICE_NUM_THREADS_PER_EU_INTEL: return 8;
     case CL_DEVICE_NUM_SLICES_INTEL: case CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL: return 1;
-    case CL_DEVICE_ID_INTEL: case CL_DEVICE_IP_VERSION_INTEL: return 0;  // no real model, so no code tuned for one
+    case CL_DEVICE_ID_INTEL: return abi::device_id;
+    case CL_DEVICE_IP_VERSION_INTEL: return 0;  // no real model, so no code tuned for one
     case CL_DEVICE_MAX_CLOCK_FREQUENCY: return 1000;
     case CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS: return 3;
     case CL_DEVICE_MAX_NUM_SUB_GROUPS: return engine::max_work_group_size / engine::simd_widths[0];

@@ -189,6 +189,18 @@ static void required_sub_group_size(void) {
   EXPECT(result_of(kernel, 64), 32);
 }
 
+static void argument_information(void) {
+  cl_kernel kernel = kernel_of("kernel void k(local const float4* tile) {}", "-cl-kernel-arg-info");
+  char text[32];
+  cl_kernel_arg_type_qualifier qualifiers;
+  OK(clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_NAME, sizeof text, text, NULL));
+  CONTAINS(text, "tile");
+  OK(clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_TYPE_NAME, sizeof text, text, NULL));
+  CONTAINS(text, "float4*");
+  OK(clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers, &qualifiers, NULL));
+  EXPECT(qualifiers, CL_KERNEL_ARG_TYPE_CONST);
+}
+
 static void build_errors(void) {
   cl_program program = from_source("kernel void k() {\n  oops;\n}");
   EXPECT(clBuildProgram(program, 0, NULL, "-fplugin=x", NULL, NULL), CL_INVALID_BUILD_OPTIONS);
@@ -296,7 +308,7 @@ static const struct {
   void (*run)(void);
 } checks[] = {CHECK(in_order_queue), CHECK(out_of_order_queue), CHECK(failed_user_event), CHECK(callbacks), CHECK(profiling),
               CHECK(rectangles), CHECK(shared_memory), CHECK(kernel_waits_for_host), CHECK(default_local_size), CHECK(uneven_groups),
-              CHECK(required_sub_group_size), CHECK(build_errors), CHECK(unsupported_kernel), CHECK(children_are_ignored),
+              CHECK(required_sub_group_size), CHECK(argument_information), CHECK(build_errors), CHECK(unsupported_kernel), CHECK(children_are_ignored),
               CHECK(compile_and_link), CHECK(program_variables), CHECK(bad_access), CHECK(wrong_handles), CHECK(several_threads)};
 
 int main(int argc, char** argv) {

@@ -88,7 +88,8 @@ int main() {
         int id = squares + calls;
         squares = id - 1;  // @shadow
       }
-      data[16 + id] = squares + perimeter * scale + direction + packed.high + grid[1][2] + point.z() + small + odd + tile[15 - id];  // @store
+      squares += direction + packed.high + grid[1][2] + small + odd + tile[15 - id];  // @store
+      data[16 + id] = squares + perimeter * scale + point.z();
     });
   });
   queue.wait();
