@@ -112,7 +112,7 @@ void Reporter::print_exit(const Stop& stop) {
   } else if (stop.exit.code == 0) {
     console.print("[Inferior 1 (process {}) exited normally]\n", stop.pid);
   } else {
-    console.print("[Inferior 1 (process {}) exited with code {:02o}]\n", stop.pid, stop.exit.code);
+    console.print("[Inferior 1 (process {}) exited with code 0{:o}]\n", stop.pid, stop.exit.code);
   }
 }
 
