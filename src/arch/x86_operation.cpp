@@ -22,6 +22,9 @@ Operand convert(const Decoded& decoded, const ZydisDecodedOperand& from) {
   if (from.type == ZYDIS_OPERAND_TYPE_REGISTER) {
     to.kind = Operand::Kind::Register;
     to.base = general_register(from.reg.value);
+    const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, from.reg.value);
+    if (whole >= ZYDIS_REGISTER_ZMM0 && whole <= ZYDIS_REGISTER_ZMM31)
+      to.vector = xmm(static_cast<unsigned>(whole - ZYDIS_REGISTER_ZMM0));
   } else if (from.type == ZYDIS_OPERAND_TYPE_MEMORY) {
     to.kind = Operand::Kind::Memory;
     to.base = general_register(from.mem.base);

@@ -20,6 +20,7 @@ struct Operand {
   // A general register counts as its whole: eax is kRax. Absent for every other register.
   std::optional<Register> base;
   std::optional<Register> index;
+  std::optional<Register> vector;  // a vector register counts as its low part: ymm3 is xmm(3)
   std::uint32_t scale = 0;
   // An immediate, or a displacement. What is relative to the PC has been made absolute.
   std::uint64_t value = 0;

@@ -125,6 +125,7 @@ class Process final : public Target, public Calls, public std::enable_shared_fro
   void arrive(Thread& thread);
   void advance_step(Thread& thread);
   void begin_detour(Thread& thread, bool suspends_step);
+  void add_detour(Thread& thread, const Detour& detour);
   std::optional<Detour> end_detour(Thread& thread);
   void release_traps(Thread& thread);
 

@@ -72,7 +72,11 @@ void Process::start(Thread& thread) {
 
   if (tracee.restarts_system_call()) {
     if (is_at_trap()) begin_detour(thread, false);
-    step_over_.restart_in_slot(tracee);
+    if (memory_->has_trap(pc - kSystemCallSize) && !step_over_.restart_in_slot(tracee, *memory_)) {
+      Detour back{tracee.registers(), true};
+      back.registers.rip -= kSystemCallSize;
+      add_detour(thread, back);
+    }
     return run(thread, thread.is_stepping());
   }
 
@@ -202,16 +206,21 @@ void Process::advance_step(Thread& thread) {
 }
 
 void Process::begin_detour(Thread& thread, bool suspends_step) {
-  const GeneralRegisters& registers = thread.tracee.registers();
-  if (!memory_->has_trap(registers.rip)) step_over_.invalidate({registers.rip, registers.rip + 1});
-  if (!memory_->hold_trap(registers.rip)) return;
+  const GeneralRegisters& now = thread.tracee.registers();
+  add_detour(thread,
+             {now, thread.state.cleared_pc == now.rip, suspends_step, thread.tracee.restarts_system_call()});
+}
+
+void Process::add_detour(Thread& thread, const Detour& detour) {
+  const Pc pc = detour.registers.rip;
+  step_over_.invalidate({pc, pc + 1});
+  if (!memory_->hold_trap(pc)) return;
   if (thread.detours.size() == kMostDetours) {
     memory_->release_trap(thread.detours.front().registers.rip);
     thread.detours.erase(thread.detours.begin());
   }
-  thread.detours.push_back({registers, thread.state.cleared_pc == registers.rip, suspends_step,
-                            thread.tracee.restarts_system_call()});
-  if (suspends_step) thread.step->is_suspended = true;
+  thread.detours.push_back(detour);
+  if (detour.suspends_step) thread.step->is_suspended = true;
 }
 
 std::optional<Detour> Process::end_detour(Thread& thread) {

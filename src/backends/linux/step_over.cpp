@@ -178,11 +178,10 @@ std::optional<StepOver::Origin> StepOver::origin_of(Pc pc) const {
   return std::nullopt;
 }
 
-void StepOver::restart_in_slot(Tracee& tracee) const {
-  constexpr Pc kSystemCallSize = 2;
-  const auto plan = plans_.find(tracee.pc() - kSystemCallSize);
-  if (plan != plans_.end() && plan->second.slot && !plan->second.is_stale)
-    tracee.edit_registers().rip = *plan->second.slot + kSystemCallSize;
+bool StepOver::restart_in_slot(Tracee& tracee, const Memory& memory) {
+  const std::optional<Pc> slot = plan_for(tracee.pc() - kSystemCallSize, memory).slot;
+  if (slot) tracee.edit_registers().rip = *slot + kSystemCallSize;
+  return slot.has_value();
 }
 
 void StepOver::unmap_in(Tracee& tracee) const {

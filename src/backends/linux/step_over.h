@@ -37,7 +37,7 @@ class StepOver {
   };
   std::optional<Origin> origin_of(Pc pc) const;
   // Makes the system call that is about to be restarted run in its slot, if it has one.
-  void restart_in_slot(Tracee& tracee) const;
+  bool restart_in_slot(Tracee& tracee, const Memory& memory);
 
   // For code that has been changed or unloaded, or whose trap is new.
   void invalidate(PcRange range);

@@ -13,6 +13,8 @@
 
 namespace lanedb::native {
 
+constexpr Pc kSystemCallSize = 2;
+
 // One traced task. All but task(), is_stopped() and interrupt() need it stopped. It can be killed at any
 // moment, and then requests throw Error(System).
 class Tracee {

@@ -18,6 +18,17 @@ static void check(cl_int status, const char* what) {
   exit(1);
 }
 
+static cl_device_id first_cpu(void) {
+  cl_platform_id platforms[8];
+  cl_uint count = 0;
+  cl_device_id device = NULL;
+  check(clGetPlatformIDs(8, platforms, &count), "listing platforms");
+  for (cl_uint i = 0; i < count && !device; i++)
+    clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_CPU, 1, &device, NULL);
+  check(!device, "finding a device");
+  return device;
+}
+
 static cl_uint parse_sizes(const char* text, size_t sizes[3]) {
   return text ? sscanf(text, "%zu,%zu,%zu", &sizes[0], &sizes[1], &sizes[2]) : 0;
 }
@@ -54,10 +65,7 @@ int main(int argc, char** argv) {
   const int has_options = argc > 2 && strcmp(argv[1], "-b") == 0;
 
   cl_int status;
-  cl_platform_id platform;
-  cl_device_id device;
-  check(clGetPlatformIDs(1, &platform, NULL), "finding a platform");
-  check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, NULL), "finding a device");
+  cl_device_id device = first_cpu();
   cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
   cl_command_queue queue = clCreateCommandQueueWithProperties(context, device, NULL, &status);
   cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &status);
