@@ -39,28 +39,54 @@ Parameter describe_parameter(Unit& unit, const Instruction& parameter) {
   return {Parameter::Kind::GlobalPointer, type.size};
 }
 
-std::vector<Parameter> describe_parameters(const Linker& linker, Symbol kernel, std::string_view name) {
+// Translators give each kernel an entry point that does nothing but call it. Starting in the kernel itself
+// saves the call, and a frame in every backtrace.
+Symbol unwrap(Symbol entry) {
+  const spirv::Module& module = entry.unit->module;
+  const std::vector<Instruction> parameters = parameters_of(entry);
+  std::vector<Instruction> body;
+  for (const Instruction instruction : module.instructions(*module.function(entry.id))) {
+    if (module.is_executable(instruction)) body.push_back(instruction);
+    if (body.size() > 2) return entry;
+  }
+  if (body.size() != 2 || body[0].opcode() != spirv::Opcode::OpFunctionCall ||
+      body[1].opcode() != spirv::Opcode::OpReturn)
+    return entry;
+  const Symbol inner{entry.unit, body[0].operand(0)};
+  const std::optional<spirv::Linkage> linkage = module.linkage(inner.id);
+  const auto is_this_kernel = [&](const spirv::EntryPoint& point) {
+    return point.function == entry.id && point.name == linkage->name;
+  };
+  if (!linkage || std::none_of(module.entry_points().begin(), module.entry_points().end(), is_this_kernel))
+    return entry;
+  const std::vector<Instruction> inner_parameters = parameters_of(inner);
+  if (inner_parameters.size() != parameters.size()) return entry;
+  for (std::size_t index = 0; index < parameters.size(); ++index)
+    if (body[0].operand(index + 1) != parameters[index].result() ||
+        is_passed_by_copy(module, parameters[index].result()) !=
+            is_passed_by_copy(module, inner_parameters[index].result()))
+      return entry;
+  return inner;
+}
+
+std::vector<Parameter> describe_parameters(Symbol kernel, std::string_view name) {
   const spirv::Module& module = kernel.unit->module;
-  // An entry point that only wraps the real kernel has no names of its own.
-  const Symbol named = linker.find_export(name).value_or(kernel);
-  const std::vector<Instruction> names =
-      parameters_of(named.unit->module.function(named.id) ? named : kernel);
   const std::vector<std::string_view> types = argument_metadata(module, "kernel_arg_type", name);
   const std::vector<std::string_view> qualifiers = argument_metadata(module, "kernel_arg_type_qual", name);
   std::vector<Parameter> parameters;
   for (const Instruction& instruction : parameters_of(kernel)) {
     const std::size_t index = parameters.size();
     Parameter& parameter = parameters.emplace_back(describe_parameter(*kernel.unit, instruction));
-    if (index < names.size()) parameter.name = named.unit->module.name(names[index].result());
+    parameter.name = module.name(instruction.result());
     if (index < types.size()) parameter.type_name = types[index];
     if (index < qualifiers.size()) parameter.qualifiers = qualifiers[index];
   }
   return parameters;
 }
 
-KernelInfo describe_kernel(const Linker& linker, Symbol kernel, std::string_view name) {
+KernelInfo describe_kernel(Symbol kernel, std::string_view name) {
   const spirv::Module& module = kernel.unit->module;
-  KernelInfo info{std::string(name), describe_parameters(linker, kernel, name)};
+  KernelInfo info{std::string(name), describe_parameters(unwrap(kernel), name)};
   if (const auto size = module.execution_mode(kernel.id, spv::ExecutionMode::LocalSize);
       size && size->size() == 3)
     info.required_group_size = Dim3{(*size)[0], (*size)[1], (*size)[2]};
@@ -93,14 +119,15 @@ struct Program::State {
   }
 
   Code& code(Kernel& kernel, unsigned width) {
-    if (!kernel.code.contains(width)) kernel.code.emplace(width, decode_kernel(linker, kernel.symbol, width));
+    if (!kernel.code.contains(width))
+      kernel.code.emplace(width, decode_kernel(linker, unwrap(kernel.symbol), width));
     return kernel.code[width];
   }
 
   void build(Kernel& kernel, std::string_view name) {
     if (kernel.info || kernel.failure) return;
     try {
-      KernelInfo info = describe_kernel(linker, kernel.symbol, name);
+      KernelInfo info = describe_kernel(kernel.symbol, name);
       const Code& decoded = code(kernel, simd_width(info));
       info.local_memory = decoded.local_size;
       info.private_memory = decoded.stack_size;

@@ -41,6 +41,15 @@ spirv::Offset next_listed(const spirv::Module& module, const spirv::Instruction&
   return function->end;
 }
 
+// Where a function's symbol points.
+spirv::Offset entry_of(const spirv::Module& module, const spirv::Instruction& function) {
+  for (const spirv::Instruction next : module.instructions(function.offset(), ~spirv::Offset{0})) {
+    if (module.is_executable(next)) return next.offset();
+    if (next.opcode() == Opcode::OpFunctionEnd) break;
+  }
+  return function.offset();
+}
+
 // How many operands are ids before the literals begin.
 std::size_t leading_ids(Opcode opcode) {
   switch (opcode) {
@@ -148,7 +157,7 @@ class Listing {
     if (const std::optional<std::uint64_t> bits = module_.constant(id)) return constant(id, *bits);
     const spirv::Instruction definition = module_.definition(id);
     if (definition.opcode() == Opcode::OpLabel) return address(next_listed(module_, definition));
-    if (definition.opcode() == Opcode::OpFunction) return address(definition.offset());
+    if (module_.function(id) && module_.function(id)->has_body) return address(entry_of(module_, definition));
     if (definition.opcode() == Opcode::OpUndef) return "undef";
     if (definition.opcode() == Opcode::OpConstantComposite && !is_nested) {
       std::vector<std::string> parts;
@@ -249,7 +258,7 @@ std::optional<Instruction> DeviceArchitecture::decode(Pc pc, ByteView) const {
   const spirv::Instruction instruction = module.at(program->offset_of(pc));
   Instruction decoded{next_listed(module, instruction) - instruction.offset(), kind_of(instruction.opcode())};
   if (decoded.kind == InstructionKind::Call)
-    decoded.target = program->base() + module.definition(instruction.operand(0)).offset();
+    decoded.target = program->base() + entry_of(module, module.definition(instruction.operand(0)));
   if (decoded.kind == InstructionKind::Jump)
     decoded.target = program->base() + next_listed(module, module.definition(instruction.operand(0)));
   return decoded;
