@@ -13,7 +13,7 @@ Activation::Activation(Target& target, const ModuleList& modules, LaneRef lane)
       lane_(lane),
       pc_(target.pc(lane)),
       is_innermost_(true),
-      was_interrupted_(true),
+
       place_(modules.describe(pc_)) {}
 
 Activation::Activation(const Activation& callee, Pc pc, bool was_interrupted, Homes homes)
@@ -22,7 +22,7 @@ Activation::Activation(const Activation& callee, Pc pc, bool was_interrupted, Ho
       lane_(callee.lane_),
       pc_(pc),
       is_innermost_(false),
-      was_interrupted_(was_interrupted),
+      last_interrupted_(was_interrupted ? this : callee.last_interrupted_),
       place_(modules_.describe(was_interrupted ? pc : pc - 1)),
       homes_(std::move(homes)) {}
 

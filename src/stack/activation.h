@@ -30,6 +30,9 @@ class Activation {
   // An activation further out. A register that `homes` lacks is live if callees preserve it, and else lost.
   Activation(const Activation& callee, Pc pc, bool was_interrupted, Homes homes);
 
+  Activation(const Activation&) = delete;
+  Activation& operator=(const Activation&) = delete;
+
   Target& target() const { return target_; }
   const ModuleList& modules() const { return modules_; }
   LaneRef lane() const { return lane_; }
@@ -37,7 +40,10 @@ class Activation {
   // Of the address before the PC, where that is a return address.
   const CodePlace& place() const { return place_; }
   // Whether it stands before an instruction that it has yet to run, not in the middle of a call.
-  bool was_interrupted() const { return was_interrupted_; }
+  bool was_interrupted() const { return last_interrupted_ == this; }
+
+  // Itself, or the nearest callee that was. It has the registers that no call in between has touched.
+  const Activation& last_interrupted() const { return *last_interrupted_; }
 
   const Homes& homes() const { return homes_; }
   RegisterHome home_of(Register id) const;
@@ -59,7 +65,7 @@ class Activation {
   LaneRef lane_;
   Pc pc_;
   bool is_innermost_;
-  bool was_interrupted_;
+  const Activation* last_interrupted_ = this;
   CodePlace place_;
   Homes homes_;
 };

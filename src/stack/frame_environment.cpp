@@ -41,7 +41,16 @@ Bytes FrameEnvironment::read_memory(Address address, std::size_t size) const {
 }
 
 std::optional<Bytes> FrameEnvironment::read_register(Register id) const {
-  return frame_ ? frame_->read_register(id) : std::nullopt;
+  if (!frame_) return std::nullopt;
+  std::optional<Bytes> bytes = frame_->read_register(id);
+  if (bytes || !has_spared_registers_ || target_->architecture().is_callee_saved(id)) return bytes;
+  return frame_->activation().last_interrupted().read_register(id);
+}
+
+FrameEnvironment FrameEnvironment::with_spared_registers() const {
+  FrameEnvironment copy = *this;
+  copy.has_spared_registers_ = true;
+  return copy;
 }
 
 std::optional<Address> FrameEnvironment::cfa() const {

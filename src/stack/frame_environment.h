@@ -16,6 +16,10 @@ class FrameEnvironment final : public MachineEnvironment {
   // Null if there is none, or if it runs another module's code.
   const Frame* frame() const { return frame_; }
 
+  // For a location that the compiler says outlasts the frame's call: it knows that the callee spares the
+  // register.
+  FrameEnvironment with_spared_registers() const;
+
   Bytes read_memory(Address address, std::size_t size) const override;
   std::optional<Bytes> read_register(Register id) const override;
   std::uint64_t bias() const override { return module_.image().bias; }
@@ -30,6 +34,7 @@ class FrameEnvironment final : public MachineEnvironment {
   Target* target_;
   LaneRef lane_;
   const Frame* frame_ = nullptr;
+  bool has_spared_registers_ = false;
   int depth_ = 0;  // of programs that have asked for other programs
 };
 

@@ -4,6 +4,7 @@
 
 #include "arch/x86_registers.h"
 #include "base/error.h"
+#include "stack/activation.h"
 #include "stack/frame_environment.h"
 #include "target/target.h"
 
@@ -172,7 +173,21 @@ std::optional<Address> copy_in_executable(const VariableRef& reference, const Mo
   return original && original->is_global ? std::optional(generic_address(copy->address)) : std::nullopt;
 }
 
-Located locate_in(const VariableRef& variable, const FrameEnvironment& environment) {
+// GCC keeps values in scratch registers across calls to functions that it has seen. Clang does not, but may
+// say so.
+bool outlasts_call(const Location& location, const FrameEnvironment& environment) {
+  const Frame* frame = environment.frame();
+  const Function* function = frame ? frame->place().function : nullptr;
+  if (!function || frame->activation().tail_depth != 0 ||
+      !function->unit->info().producer.starts_with("GNU "))
+    return false;
+  const FileAddress after = environment.module().file_address(frame->pc());
+  return function->contains(after) && &location.at(after) == &program_here(location, environment);
+}
+
+Located locate_in(const VariableRef& variable, const FrameEnvironment& plain) {
+  const FrameEnvironment environment =
+      outlasts_call(variable.variable->location(), plain) ? plain.with_spared_registers() : plain;
   bool is_known = true;
   const Type& type = with_bounds(*variable.variable->type, environment, is_known);
   if (!is_known) return {&type, {Piece{}}};

@@ -113,6 +113,11 @@ bool is_known_as(const Unit& unit, std::string_view actual, std::string_view wan
   return true;
 }
 
+bool is_dead(const Variable& global) {
+  const LocationProgram& program = global.location().otherwise;
+  return global.location().entries.empty() && (program.empty() || program.front().op == Op::Unknown);
+}
+
 // A variable that the program only declares, at the address of its symbol.
 std::optional<VariableRef> bind_declaration(const ModuleList& modules, const Variable& declared) {
   const auto symbol =
@@ -223,9 +228,9 @@ class GlobalSearch {
   bool is_incomplete() const {
     if (meaning_.variable) {
       const Variable& variable = *meaning_.variable->variable;
-      const bool is_dead =
-          variable.location().otherwise.empty() || variable.location().otherwise[0].op == Op::Unknown;
-      return variable.unit == unit_ ? variable.is_external && is_dead : !variable.is_external || is_dead;
+
+      return variable.unit == unit_ ? variable.is_external && is_dead(variable)
+                                    : !variable.is_external || is_dead(variable);
     }
     return declared_ != nullptr;
   }
@@ -259,7 +264,7 @@ class GlobalSearch {
     const Variable* variable = entry.kind == NameKind::Variable ? unit.variable(entry) : nullptr;
     if (!variable) return;
     // Another unit's static variable is not what this unit's `extern` declares.
-    if (declared_ && declared_->unit == unit_ && !variable->is_external) return;
+    if (declared_ && declared_->unit == unit_ && &unit != unit_ && !variable->is_external) return;
     if (!meaning_.variable || (is_incomplete() && variable->is_external))
       meaning_.variable = VariableRef{&module, variable};
   }
@@ -283,6 +288,11 @@ class GlobalSearch {
     if (meaning_.variable && meaning_.variable->variable->unit != unit_ && !meaning_.functions.empty() &&
         meaning_.functions.front().function->unit == unit_)
       meaning_.variable.reset();
+    // An alias has an entry with no location, and a symbol.
+    if (meaning_.variable && meaning_.variable->variable->is_external &&
+        is_dead(*meaning_.variable->variable))
+      if (const auto bound = bind_declaration(modules_, *meaning_.variable->variable))
+        meaning_.variable = bound;
     return std::move(meaning_);
   }
 

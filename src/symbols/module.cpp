@@ -28,7 +28,14 @@ Section to_section(const Module& module, const ElfSection& section) {
 }  // namespace
 
 std::string Symbol::name() const {
-  return demangle(linkage_name) + (kind == SymbolKind::PltStub ? "@plt" : "");
+  const std::string demangled = demangle(linkage_name);
+  if (kind == SymbolKind::PltStub) return demangled + "@plt";
+  // As in GDB, a described function has no return type in its name, and C++'s main has its parameters.
+  const bool has_result =
+      demangled != linkage_name && split_function_name(demangled).qualified.data() != demangled.data();
+  const bool may_differ = kind == SymbolKind::Function && (has_result || linkage_name == "main");
+  const Function* function = may_differ && module ? module->function_at(address) : nullptr;
+  return function && module->loaded_at(function->entry) == address ? function->signature() : demangled;
 }
 
 std::optional<Pc> CodePlace::function_entry() const {

@@ -13,6 +13,27 @@ std::vector<const ModuleList*>& all_lists() {
   return lists;
 }
 
+// Clang describes std::string only in libstdc++'s own debug information, which is seldom installed. The ABI
+// fixes its layout.
+const Type* known_layout(const std::string& name) {
+  if (name != "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >")
+    return nullptr;
+  const Type& character = builtin_type(BuiltinType::Char);
+  static const Type& type = make_type(
+      {.kind = TypeKind::Class,
+       .name = name,
+       .size = 32,
+       .is_passed_by_reference = true,
+       .contents = [&character] {
+         const Type& holder = make_struct("", 8, {{"_M_p", &pointer_to(character)}});
+         return TypeContents{.members = {{"_M_dataplus", &holder, 0},
+                                         {"_M_string_length", &builtin_type(BuiltinType::UnsignedLong), 8},
+                                         {"_M_local_buf", &array_of(character, 16), 16}},
+                             .template_arguments = {{"_CharT", &character}}};
+       }});
+  return &type;
+}
+
 // Only linked code can share a definition. A kernel has types with the host's names and other layouts.
 const Type* find_definition(const Type& declaration) {
   for (const ModuleList* list : all_lists()) {
@@ -22,7 +43,7 @@ const Type* find_definition(const Type& declaration) {
       if (const Type* found = module->debug_info()->find_definition(declaration.name())) return found;
     }
   }
-  return nullptr;
+  return known_layout(declaration.name());
 }
 
 }  // namespace

@@ -72,6 +72,7 @@ std::string declare(const Type& outermost, std::string_view name, std::optional<
   std::string text(name);
   Qualifiers pending;
   bool after_pointer = false;
+  bool is_in_local_memory = false;
   const Type* type = &outermost;
   for (; type->kind() == TypeKind::Qualified || is_declarator(*type); type = &type->target()) {
     if (type->kind() == TypeKind::Qualified) {
@@ -86,6 +87,7 @@ std::string declare(const Type& outermost, std::string_view name, std::optional<
       const std::string qualifiers = spell(std::exchange(pending, {}));
       text = pointer_symbol(*type) + qualifiers + (!qualifiers.empty() && !text.empty() ? " " : "") + text;
       after_pointer = true;
+      is_in_local_memory = type->space() == Space::Local;
     }
   }
   const std::string qualifiers = spell(pending);
@@ -93,7 +95,7 @@ std::string declare(const Type& outermost, std::string_view name, std::optional<
                        : qualifiers.empty() ? base_spelling(*type)
                                             : qualifiers.substr(1) + " " + base_spelling(*type);
   if (!text.empty() && !text.starts_with(' ')) result += ' ';
-  return result + text;
+  return (is_in_local_memory ? "@slm " : "") + result + text;
 }
 
 std::string parameters_of(const Type& function, bool void_if_empty, bool shows_this) {
@@ -101,7 +103,8 @@ std::string parameters_of(const Type& function, bool void_if_empty, bool shows_t
   const bool hides_this = function.has_this() && !shows_this && !parameters.empty();
   std::string text;
   for (std::size_t i = hides_this ? 1 : 0; i < parameters.size(); ++i)
-    text += (text.empty() ? "" : ", ") + type_name(*parameters[i]);
+    text += (text.empty() ? "" : ", ") +
+            type_name(qualified(*parameters[i], {.is_const = i == 0 && function.has_this()}));
   if (function.is_variadic()) text += text.empty() ? "..." : ", ...";
   if (text.empty() && void_if_empty && function.is_prototyped()) text = "void";
   return "(" + text + ")" + (hides_this ? spell(parameters[0]->resolved().target().qualifiers()) : "");

@@ -161,6 +161,7 @@ std::vector<const Unit*> DwarfInfo::units_naming(std::string_view identifier) co
 }
 
 std::vector<const Unit*> DwarfInfo::units_using_file(std::string_view name) const {
+  if (has_amendments_) return units();
   if (const auto known = by_file_.find(name); known != by_file_.end()) return known->second;
   const std::string terminated = std::string(name) + '\0';
   const ByteView line_strings = file_->contents(".debug_line_str");

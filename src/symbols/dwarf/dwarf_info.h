@@ -37,6 +37,7 @@ class DwarfInfo final : public DebugInfo, public std::enable_shared_from_this<Dw
   EntityReader& entities() const { return entities_; }
   const DwarfUnit& unit_of(Dwarf_CU* unit) const;
   void join_split_unit(Dwarf_CU* split, const DwarfUnit& skeleton) const { by_handle_[split] = &skeleton; }
+  void note_amendment() const { has_amendments_ = true; }
   const Die& first_compile_unit() const;
   // From the file that the unit is in: the module's, the supplementary one or a .dwo.
   ByteView section(Dwarf_CU* unit, std::string_view name) const;
@@ -69,6 +70,7 @@ class DwarfInfo final : public DebugInfo, public std::enable_shared_from_this<Dw
   mutable std::unordered_map<Dwarf_CU*, const DwarfUnit*> by_handle_;
   mutable std::map<std::string, std::vector<const Unit*>, std::less<>> by_name_;
   mutable std::map<std::string, std::vector<const Unit*>, std::less<>> by_file_;
+  mutable bool has_amendments_ = false;
   mutable TypeReader types_{*this};
   mutable EntityReader entities_{*this};
 };

@@ -102,6 +102,9 @@ DwarfUnit::Files DwarfUnit::read_files() const {
   const auto add = [&](std::string name) {
     SourceFile file = make_source_file(std::move(name), info().directory);
     if (const auto known = by_path.find(file.path); known != by_path.end()) return known->second;
+    // A directory that a build has made relative, as in Debian's libraries, is part of the name.
+    if (version_ >= 5 && info().directory.starts_with('.') && !contains(file.name, "/"))
+      file.name = info().directory + "/" + file.name;
     SourceFile* added = &file_storage_.emplace_back(std::move(file));
     files.distinct.push_back(added);
     return by_path[added->path] = added;
@@ -121,6 +124,13 @@ DwarfUnit::Files DwarfUnit::read_files() const {
     files.by_number.push_back(file);
   }
   return files;
+}
+
+void DwarfUnit::amend(LineAmendment amendment) const {
+  owner_.note_amendment();
+  amended_files_ = files_().distinct;
+  if (amendment.file) amended_files_.insert(amended_files_.begin(), amendment.file);
+  amended_lines_.defer([this, edit = std::move(amendment.edit)] { return edit(lines_()); });
 }
 
 const SourceFile* DwarfUnit::file(std::uint64_t number) const {
@@ -246,3 +256,7 @@ Lazy<const Variable*> DwarfUnit::variable(std::uint64_t section_offset) const {
 }
 
 }  // namespace lanedb::dwarf
+
+void lanedb::amend_lines(const Unit& unit, LineAmendment amendment) {
+  if (const auto* known = dynamic_cast<const dwarf::DwarfUnit*>(&unit)) known->amend(std::move(amendment));
+}

@@ -11,6 +11,7 @@
 #include "symbols/dwarf/expression.h"
 #include "symbols/dwarf/line_program.h"
 #include "symbols/dwarf/unit_index.h"
+#include "symbols/line_amendment.h"
 
 namespace lanedb::dwarf {
 
@@ -23,8 +24,10 @@ class DwarfUnit final : public Unit, public ExpressionContext {
 
   const UnitInfo& info() const override { return info_(); }
   bool is_optimized() const override { return is_optimized_(); }
-  std::span<const SourceFile* const> files() const override { return files_().distinct; }
-  const LineTable& lines() const override { return lines_(); }
+  std::span<const SourceFile* const> files() const override {
+    return amended_files_.empty() ? files_().distinct : amended_files_;
+  }
+  const LineTable& lines() const override { return amended_lines_() ? *amended_lines_() : lines_(); }
   const Function* function_at(FileAddress address) const override;
   std::span<const NameEntry> names() const override { return index().names; }
   std::string qualified_name(const NameEntry& entry) const override;
@@ -49,6 +52,7 @@ class DwarfUnit final : public Unit, public ExpressionContext {
   bool is_skeleton() const { return is_skeleton_; }
   bool is_c() const { return info().language == Language::C || info().language == Language::OpenCl; }
   LineProgram line_program() const;
+  void amend(LineAmendment amendment) const;
   const SourceFile* file(std::uint64_t number) const;
 
   // The namespace, record or function that one of this unit's entries stands in.
@@ -81,6 +85,8 @@ class DwarfUnit final : public Unit, public ExpressionContext {
   Lazy<Files> files_;
   Lazy<LineTable> lines_;
   Lazy<std::vector<Import>> imports_;
+  mutable Lazy<std::optional<LineTable>> amended_lines_;
+  mutable std::vector<const SourceFile*> amended_files_;
   mutable std::deque<SourceFile> file_storage_;
   mutable std::optional<UnitIndex> index_;
   mutable std::unordered_map<int, std::string> container_names_;

@@ -66,6 +66,23 @@ const Type& part_of_complex(std::uint64_t size, std::string_view name) {
   return builtin_type(name.ends_with("128") ? BuiltinType::Float128 : BuiltinType::LongDouble);
 }
 
+// Numba describes a struct as if it were packed, but gives it the usual padding.
+void lay_out_with_padding(TypeContents contents, TypeSpec& record) {
+  const auto round_up = [](std::uint64_t size, std::uint64_t unit) {
+    return (size + unit - 1) / unit * unit;
+  };
+  std::uint64_t end = 0;
+  std::uint64_t strictest = 1;
+  for (Member& member : contents.members) {
+    const std::uint64_t alignment = std::max<std::uint64_t>(member.type->alignment(), 1);
+    member.offset = round_up(end, alignment);
+    end = member.offset + member.type->size();
+    strictest = std::max(strictest, alignment);
+  }
+  record.size = round_up(end, strictest);
+  record.contents = [all = std::move(contents)] { return all; };
+}
+
 bool has_negative_enumerator(const Die& die) {
   const std::vector<Die> all = die.children();
   return std::any_of(all.begin(), all.end(), [](const Die& child) {
@@ -258,6 +275,8 @@ const Type& TypeReader::read_composite(const Die& die, TypeKind kind) {
   }
   if (spec.is_declaration) {
     spec.definition = [this, name = spec.name] { return owner_.find_definition(name); };
+  } else if (owner_.unit_of(die.unit()).info().producer == "clang (Numba)") {
+    lay_out_with_padding(read_contents(die), spec);
   } else {
     spec.contents = [this, die] { return read_contents(die); };
   }
