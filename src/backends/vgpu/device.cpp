@@ -134,6 +134,17 @@ void Device::write_register(LaneRef lane, Register id, ByteView bytes) {
   lane_of(lane).write_register(id, bytes);
 }
 
+std::optional<Address> Device::thread_local_address(ThreadId thread, ModuleId module, std::uint64_t offset) {
+  if (!find(thread)) return std::nullopt;
+  for (const auto& [base, program] : programs_) {
+    if (program->image().id != module) continue;
+    const spirv::Instruction definition = program->module().definition(static_cast<spirv::Id>(offset));
+    if (const auto address = launch_.find_variable(*link_, base + definition.offset()))
+      return generic_address(*address);
+  }
+  return std::nullopt;
+}
+
 std::optional<std::vector<DeviceFrame>> Device::call_stack(LaneRef reference) {
   const Lane lane = lane_of(reference);
   std::vector<DeviceFrame> frames;

@@ -43,9 +43,9 @@ class Device final : public Target, public Calls, public std::enable_shared_from
   Pc pc(LaneRef lane) override;
   std::optional<Bytes> read_register(LaneRef lane, Register id) override;
   void write_register(LaneRef lane, Register id, ByteView bytes) override;
-  std::optional<Address> thread_local_address(ThreadId, ModuleId, std::uint64_t) override {
-    return std::nullopt;
-  }
+  // Where a variable outside functions lies depends on the launch. The offset is its SPIR-V id.
+  std::optional<Address> thread_local_address(ThreadId thread, ModuleId module,
+                                              std::uint64_t offset) override;
   std::optional<std::vector<DeviceFrame>> call_stack(LaneRef lane) override;
   std::optional<Bytes> returned_value(LaneRef lane, const Type& type) override;
   void set_returned_value(LaneRef lane, const Type& type, ByteView bytes) override;

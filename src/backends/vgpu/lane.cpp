@@ -34,6 +34,14 @@ bool is_cast(Opcode opcode) {
 
 }  // namespace
 
+std::optional<std::uint64_t> LaunchState::find_variable(const EngineLink& link, Pc definition) {
+  if (variables.empty())
+    for (const abi::VariableRecord& variable : link.read(record.variables, most_records))
+      variables[variable.definition] = variable.address;
+  const auto found = variables.find(definition);
+  return found == variables.end() ? std::nullopt : std::optional(found->second);
+}
+
 Lane::Lane(const EngineLink& link, const Programs& programs, LaunchState& launch,
            const abi::ThreadRecord& thread, const abi::ThreadDetail& detail, int lane)
     : link_(link), programs_(programs), launch_(launch), thread_(thread), detail_(detail), lane_(lane) {
@@ -152,14 +160,9 @@ std::optional<Bytes> Lane::read_constant(Program& program, Id id, int nesting) c
   if (!definition || definition->type() == 0 || nesting > deepest_constant) return std::nullopt;
   const Opcode opcode = definition->opcode();
   if (opcode == Opcode::OpVariable) {
-    if (!launch_.variables) {
-      std::map<Pc, std::uint64_t> variables;
-      for (const abi::VariableRecord& record : link_.read(launch_.record.variables, most_records))
-        variables[record.definition] = record.address;
-      launch_.variables = std::move(variables);
-    }
-    const auto found = launch_.variables->find(program.base() + definition->offset());
-    return found == launch_.variables->end() ? std::nullopt : std::optional(bytes_of(found->second));
+    const std::optional<std::uint64_t> address =
+        launch_.find_variable(link_, program.base() + definition->offset());
+    return address ? std::optional(bytes_of(*address)) : std::nullopt;
   }
   if (opcode == Opcode::OpSpecConstantOp && is_cast(static_cast<Opcode>(definition->operand(0))))
     return read_constant(program, definition->operand(1), nesting + 1);

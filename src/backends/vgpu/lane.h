@@ -12,8 +12,11 @@ namespace lanedb::vgpu {
 // What is known of the present launch. It lasts as long as the launch does.
 struct LaunchState {
   abi::LaunchRecord record{};
-  std::optional<std::map<Pc, std::uint64_t>> variables;
+  std::map<Pc, std::uint64_t> variables;
   std::map<std::uint64_t, std::vector<abi::ValueRecord>> value_tables;  // by their addresses
+
+  // The address of a variable outside functions, by the PC of its OpVariable.
+  std::optional<std::uint64_t> find_variable(const EngineLink& link, Pc definition);
 };
 
 // One lane of a stopped thread: its memory, frames and values. Depth 0 is its innermost frame.
