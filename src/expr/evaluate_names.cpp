@@ -33,6 +33,17 @@ Value member_pointer(const Type& owner, const Type& target, std::uint64_t word, 
       bytes_of(word), viewpoint);
 }
 
+[[noreturn]] void reject_address(const FrameVariable& variable, const Frame& frame) {
+  const std::vector<Piece> pieces =
+      variable.read ? std::vector<Piece>() : locate(variable.source, frame).pieces;
+  const bool is_in_register = pieces.size() == 1 && pieces[0].kind == Piece::Kind::Register;
+  if (const RegisterInfo* info =
+          is_in_register ? frame.stack().target().architecture().find_register(pieces[0].id) : nullptr)
+    throw Error(ErrorKind::Usage, "Address requested for identifier \"{}\" which is in register ${}",
+                variable.name, info->name);
+  throw Error(ErrorKind::Usage, "Can't take address of \"{}\" which isn't an lvalue.", variable.name);
+}
+
 }  // namespace
 
 Value owner_of(const Value& object, std::string_view name) {
@@ -167,7 +178,7 @@ Value Evaluator::address_of_name(const Node& node) {
   }
   const Value value = referent(named(node, binding));
   if (!value.address() && binding.kind == Kind::Local && !viewpoint_.is_type_only())
-    throw Error(ErrorKind::Usage, "Can't take address of \"{}\" which isn't an lvalue.", name);
+    reject_address(*binding.local, *context_.frame());
   return address_of(value);
 }
 

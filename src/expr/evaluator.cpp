@@ -179,6 +179,12 @@ Value Evaluator::size_query(const Node& node) {
   return make_size(node.kind == NodeKind::SizeOf ? type.size() : type.alignment());
 }
 
+void Evaluator::reject_operator(std::string_view symbol) {
+  if (names_.dialect() == Dialect::Cxx)
+    throw Error(ErrorKind::NotFound, "No symbol \"operator{}\" in current context.", symbol);
+  throw Error(ErrorKind::Usage, "Structure has no component named operator{}.", symbol);
+}
+
 Value Evaluator::unary(const Node& node) {
   const Node& operand = node.operands[0];
   if (node.op == Operator::AddressOf &&
@@ -194,8 +200,7 @@ Value Evaluator::unary(Operator op, const Value& operand) {
   const Value plain = underlying(operand);
   if (is_record(plain)) {
     if (std::optional<Value> result = try_operator(spelling(op), {&plain, 1})) return *result;
-    if (op != Operator::Not)
-      throw Error(ErrorKind::Usage, "Structure has no component named operator{}.", spelling(op));
+    if (op != Operator::Not) reject_operator(spelling(op));
   }
   if (op == Operator::Dereference) return dereference(adopted(plain));
   if (op == Operator::Not && !plain.layout().is_vector()) return boolean(!truth(operand));
@@ -222,8 +227,7 @@ Value Evaluator::binary(Operator op, const Value& left, const Value& right) {
       // C++20 derives != from ==.
       if (op == Operator::NotEqual)
         if (std::optional<Value> called = try_operator("==", operands)) return boolean(!truth(*called));
-      if (is_record(a))
-        throw Error(ErrorKind::Usage, "Structure has no component named operator{}.", spelling(op));
+      if (is_record(a)) reject_operator(spelling(op));
     }
     result = viewpoint_.is_type_only() ? apply_for_type(op, a, b) : apply(op, a, b);
   }
@@ -272,7 +276,7 @@ Value Evaluator::store(const Value& original, const Value& source) {
 Value Evaluator::assignment(const Node& node) {
   const Node &left = node.operands[0], &right = node.operands[1];
   const bool is_variable = left.kind == NodeKind::Dollar && !named_register(left.text);
-  if (is_variable && node.op == Operator::None) return set_dollar(left.text, object(right));
+  if (is_variable && node.op == Operator::None) return set_dollar(left.text, decay(object(right)));
   const Value target = object(left);
   if (node.op == Operator::None)
     return store(target, right.kind == NodeKind::Braces ? initialized(underlying(target).type(), right)
@@ -293,7 +297,7 @@ Value Evaluator::increment(const Node& node) {
     const std::string_view symbol = node.op == Operator::Add ? "++" : "--";
     const Value operands[] = {target, make_int(0)};
     if (std::optional<Value> result = try_operator(symbol, {operands, is_post ? 2U : 1U})) return *result;
-    throw Error(ErrorKind::Usage, "Structure has no component named operator{}.", symbol);
+    reject_operator(symbol);
   }
   target.fetch();
   const Value stored = store(target, apply(node.op, target, make_int(1)));
@@ -350,7 +354,7 @@ Value Evaluator::index(const Value& original, const Subscript& subscript) {
   if (is_record(indexed)) {
     const Value operands[] = {indexed, *subscript.index};
     if (std::optional<Value> result = try_operator("[]", operands)) return *result;
-    throw Error(ErrorKind::Usage, "Structure has no component named operator[].");
+    reject_operator("[]");
   }
   const Value position = underlying(*subscript.index);
   const bool is_reversed = position.kind() == TypeKind::Pointer || position.kind() == TypeKind::Array;

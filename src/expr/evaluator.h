@@ -34,6 +34,7 @@ class Evaluator {
   Value object(const Node& node);
   Value underlying(const Value& value);
   Value boolean(bool truth);
+  [[noreturn]] void reject_operator(std::string_view symbol);
   Value unary(const Node& node);
   Value unary(Operator op, const Value& operand);
   Value binary(const Node& node);

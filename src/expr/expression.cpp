@@ -138,7 +138,7 @@ std::string evaluate_printf(std::string_view text, EvalContext& context, const P
   text = trim(text);
   if (text.empty())
     throw Error(ErrorKind::Usage, "Argument required (format-control string and values to print).");
-  if (text[0] != '"') throw Error(ErrorKind::Usage, "Bad format string");
+  if (text[0] != '"') throw Error(ErrorKind::Usage, "Bad format string, missing '\"'.");
   std::size_t end = 1;
   for (; end < text.size() && text[end] != '"'; ++end) end += text[end] == '\\';
   if (end >= text.size()) throw Error(ErrorKind::Usage, "Bad format string, non-terminated '\"'.");

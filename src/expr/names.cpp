@@ -16,7 +16,9 @@ using Kind = Binding::Kind;
 constexpr int kMaxNesting = 48;
 
 std::optional<Binding> binding_of(NameMeaning meaning) {
-  if (meaning.variable) return Binding{.kind = Kind::Global, .variable = *meaning.variable};
+  if (meaning.variable)
+    return Binding{.kind = meaning.variable->scope ? Kind::OuterLocal : Kind::Global,
+                   .variable = *meaning.variable};
   if (meaning.enumerator)
     return Binding{
         .kind = Kind::Enumerator, .type = meaning.enumerator->type, .number = meaning.enumerator->value};
@@ -190,7 +192,8 @@ std::optional<Binding> Names::find(std::string_view name) {
 }
 
 Binding Names::bind(std::string_view name) {
-  if (std::optional<Binding> binding = find(name)) return std::move(*binding);
+  if (std::optional<Binding> binding = find(name); binding && (binding->kind != Kind::Type || is_type(name)))
+    return std::move(*binding);
   const std::string_view scope = parent_scope(name), last = last_component(name);
   if (!scope.empty()) {
     const NameMeaning meaning = find_global(modules_, scope, place_);
@@ -230,7 +233,11 @@ bool Names::is_type(std::string_view name) {
   if (is_supplied_function(name)) return false;
   if (find_opencl_type(name)) return true;
   const std::optional<Binding> binding = binding_of(find_global(modules_, name, place_));
-  return binding ? binding->kind == Kind::Type : find_type(name) != nullptr;
+  if (!binding) return find_type(name) != nullptr;
+  // In C a tag needs its keyword.
+  const bool is_tag = binding->type && binding->type->is_c() && binding->type->kind() != TypeKind::Typedef &&
+                      !builtin_type(name);
+  return binding->kind == Kind::Type && !is_tag;
 }
 
 // "uint", "float4"

@@ -163,7 +163,8 @@ Node Parser::binary(int lowest_precedence) {
   for (BinaryToken token = peek_binary(); token.precedence >= lowest_precedence; token = peek_binary()) {
     descend();
     next_ += token.length;
-    Node right = binary(token.precedence + 1);
+    const bool is_entry_value = token.op == Operator::None && left.kind == NodeKind::Name && accept("entry");
+    Node right = is_entry_value ? name_node("entry") : binary(token.precedence + 1);
     const bool chains = is_python && is_comparison(token.op);
     std::optional<Node> middle = std::exchange(compared, chains ? std::optional(right) : std::nullopt);
     if (chains && middle) {

@@ -48,7 +48,7 @@ class Formatter {
   bool string(const Value& value, bool is_cut);
   void elements(const Value& value, bool is_cut);
   void record(const Value& value, VirtualBases& shown);
-  bool bases(const Value& value, VirtualBases& shown);
+  void bases(const Value& value, VirtualBases& shown);
   void field(const Value& value, const Member& member);
   void pointer_prefix(Value& value);
 
@@ -263,8 +263,7 @@ void Formatter::elements(const Value& value, bool is_cut) {
   text_ += '}';
 }
 
-bool Formatter::bases(const Value& value, VirtualBases& shown) {
-  bool has_any = false;
+void Formatter::bases(const Value& value, VirtualBases& shown) {
   for (const BaseClass& base : value.layout().bases()) {
     if (base.is_virtual) {
       if (std::any_of(shown.begin(), shown.end(),
@@ -285,9 +284,7 @@ bool Formatter::bases(const Value& value, VirtualBases& shown) {
         record(part, shown);
     });
     text_ += ", ";
-    has_any = true;
   }
-  return has_any;
 }
 
 void Formatter::record(const Value& value, VirtualBases& shown) {
@@ -297,7 +294,7 @@ void Formatter::record(const Value& value, VirtualBases& shown) {
     return;
   }
   text_ += '{';
-  const bool has_bases = bases(value, shown);
+  bases(value, shown);
   if (type.members().empty()) {
     text_ += "<No data fields>}";
     return;
@@ -306,7 +303,7 @@ void Formatter::record(const Value& value, VirtualBases& shown) {
   for (const Member& member : type.members()) {
     if (member.is_static && !options_.static_members) continue;
     const ScopedValue depth(depth_, depth_ + 1);
-    if (is_first && has_bases && options_.pretty) {
+    if (is_first && !type.bases().empty() && options_.pretty) {
       break_line();
       text_ += "members of " + type.name() + ":";
     }
@@ -330,6 +327,8 @@ void Formatter::field(const Value& value, const Member& member) {
         format_scalar(part.as(pointer_to(builtin_type(BuiltinType::Void))), {.address = options_.address});
     return;
   }
+  // An anonymous struct or union is no level of its own.
+  const ScopedValue limit(options_.max_depth, std::min(options_.max_depth, kDeepest) + member.name.empty());
   if (!member.is_static) return any(part);
   open_statics_.push_back(&member);
   const ScopeExit close([&] { open_statics_.pop_back(); });

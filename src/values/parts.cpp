@@ -143,8 +143,10 @@ Value dereference(const Value& original) {
   // As in GDB, so that `*0x601040` works.
   if (value.kind() == TypeKind::Integer)
     return Value::at(builtin_type(BuiltinType::Int), to_address(value), value.viewpoint());
-  if (value.kind() != TypeKind::Pointer || value.layout().target().resolved().kind() == TypeKind::Void)
+  if (value.kind() != TypeKind::Pointer)
     throw Error(ErrorKind::Usage, "Attempt to take contents of a non-pointer value.");
+  if (value.layout().target().resolved().kind() == TypeKind::Void)
+    throw Error(ErrorKind::Usage, "Attempt to dereference a generic pointer.");
   return pointee(value);
 }
 

@@ -111,7 +111,7 @@ class RecordWriter {
   void methods();
   void typedefs();
   bool needs_labels() const;
-  void label(Access access);
+  void label(Access access, bool is_method = false);
   std::string number(std::uint64_t value, int width) const;
   std::string indent(int extra) const {
     return std::string((options_.offsets ? kColumn : 0) + 4 * level_ + extra, ' ');
@@ -172,8 +172,8 @@ bool RecordWriter::needs_labels() const {
   return differs(type_.members()) || differs(type_.methods()) || differs(type_.typedefs());
 }
 
-void RecordWriter::label(Access access) {
-  if (access_ == access || !needs_labels()) return;
+void RecordWriter::label(Access access, bool is_method) {
+  if (access_ == access || (!is_method && !needs_labels())) return;
   access_ = access;
   text_ += fmt::format("{}{}:\n", indent(2), access_name(access));
 }
@@ -237,16 +237,18 @@ void RecordWriter::methods() {
                                    [&](const Method* old) { return old->name == method.name; });
     sorted.insert(last == sorted.rend() ? sorted.end() : last.base(), &method);
   }
-  if (!sorted.empty() && !text_.ends_with("{\n")) text_ += '\n';
+  if (!sorted.empty() && access_) text_ += '\n';
   for (const Method* method : sorted) {
-    label(method->access);
+    label(method->access, true);
     const Type& function = method->type->resolved();
     const bool is_conversion = method->name.starts_with("operator ") &&
                                !method->name.starts_with("operator new") &&
                                !method->name.starts_with("operator delete");
     const bool has_result = !is_conversion && !method->name.starts_with('~') &&
                             identifier_of(method->name) != identifier_of(type_.unqualified_name());
-    text_ += indent(4) + (method->is_virtual ? "virtual " : function.has_this() ? "" : "static ");
+    text_ += indent(4) + (method->is_virtual && (has_result || method->vtable_index) ? "virtual "
+                          : function.has_this()                                      ? ""
+                                                                                     : "static ");
     if (has_result) text_ += with_aliases(type_name(function.target()), aliases_) + " ";
     text_ += method->name + with_aliases(parameter_list(function), aliases_) + ";\n";
   }

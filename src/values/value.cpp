@@ -144,6 +144,7 @@ Value Value::part(const Type& type, std::int64_t offset) const {
   result.bit_offset_ = result.bit_size_ = 0;
   if (address_) result.address_ = *address_ + start;
   if (!is_inside) result.contents_ = nullptr;
+  if (!is_inside) result.writer_ = nullptr;
   result.contents_offset_ += start;
   result.writer_bit_offset_ += start * 8;
   return result;
@@ -187,8 +188,8 @@ Value Value::as(const Type& type) const {
 Value Value::stored_by(Writer writer, bool is_in_debugger) const {
   fetch();
   Value result = *this;
-  result.address_.reset();
-  result.bit_offset_ = result.bit_size_ = 0;
+  if (is_in_debugger) result.address_.reset();
+  if (is_in_debugger) result.bit_offset_ = result.bit_size_ = 0;
   result.writer_ = std::make_shared<const Writer>(std::move(writer));
   result.writer_bit_offset_ = 0;
   result.is_frozen_ = false;

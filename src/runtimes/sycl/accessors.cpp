@@ -57,7 +57,8 @@ const TemplateArgument& argument(const Value& value, std::size_t index) {
 void read_in_kernel(const Value& value, Window& window) {
   const Value fields = member(value, "impl");
   const bool is_local = class_of(fields.type()) == "LocalAccessorBaseDevice";
-  window.first = member(value, "MData");
+  const Value data = member(value, "MData");
+  window.first = data.as(pointer_to(*window.element, data.layout().space()));
   window.memory_range = coordinates_if_known(member(fields, "MemRange"), window.dimensions);
   window.range =
       is_local ? window.memory_range : coordinates_if_known(member(fields, "AccessRange"), window.dimensions);
@@ -122,6 +123,19 @@ void narrow(Window& window, std::int64_t index, const Value& source) {
       address_of(element(*window.first, index * static_cast<std::int64_t>(product(window.memory_range))));
 }
 
+bool is_sound(const Window& window) {
+  constexpr std::uint64_t kMostBytes = std::uint64_t{1} << 47;
+  std::uint64_t size = window.element->size();
+  for (std::size_t i = 0; i < window.range.size(); ++i) {
+    const std::uint64_t whole = i < window.memory_range.size() ? window.memory_range[i] : window.range[i];
+    const std::uint64_t offset = i < window.offset.size() ? window.offset[i] : 0;
+    if (offset > whole || window.range[i] > whole || __builtin_mul_overflow(size, whole, &size) ||
+        size > kMostBytes)
+      return false;
+  }
+  return true;
+}
+
 Window read_window(const Value& value) {
   const std::string_view name = class_of(value.type());
   if (name == "accessor_part") {
@@ -152,6 +166,8 @@ Window read_window(const Value& value) {
     read_in_kernel(value, window);
   else
     read_on_host(value, window);
+  if (!is_sound(window) && !value.viewpoint().is_type_only())
+    throw Error(ErrorKind::BadInput, "the {} is not constructed or is damaged", name);
   return window;
 }
 

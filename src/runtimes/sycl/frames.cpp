@@ -100,9 +100,12 @@ std::optional<std::string> short_name(const CodePlace& place) {
   if (const std::string_view entry = entry_name(place); !entry.empty()) {
     constexpr std::string_view kDemangledPrefix = "typeinfo name for ";
     const std::string name = demangle(entry);
-    return name.starts_with(kDemangledPrefix)
-               ? std::optional("kernel " + shorten(name.substr(kDemangledPrefix.size())))
-               : std::nullopt;
+    if (!name.starts_with(kDemangledPrefix)) return std::nullopt;
+    // The class that names a kernel is often declared where it is launched.
+    constexpr std::string_view kLambdaScope = "operator()::";
+    const std::string kernel = shorten(name.substr(kDemangledPrefix.size()));
+    const std::size_t inner = kernel.rfind(kLambdaScope);
+    return "kernel " + kernel.substr(inner == std::string::npos ? 0 : inner + kLambdaScope.size());
   }
   const Function* function = function_of(place);
   const std::string_view linkage_name = linkage_name_of(place);

@@ -24,6 +24,8 @@ constexpr std::string_view kNumberClasses[] = {"atomic_ref", "bfloat16",  "half"
 // The elements of a vec or an marray.
 std::optional<Value> elements_of(const Value& value) {
   const std::string_view name = class_of(value.type());
+  if (value.layout().template_arguments().empty() || !value.layout().template_arguments()[0].type)
+    return std::nullopt;
   return name == "marray" ? find_member(value, "MData") : name == "vec" ? builtin_form(value) : std::nullopt;
 }
 
@@ -49,10 +51,12 @@ Rendering render_number(const Value& value, const PrintOptions& options) {
                         : type.is_signed()            ? &signed_byte
                                                       : &unsigned_byte;
     const std::uint64_t count = elements->layout().count().value_or(0);
-    Rendering rendering =
-        array_rendering(element_name(value.type()), count, [elements, shown](std::uint64_t index) {
-          return element(*elements, static_cast<std::int64_t>(index)).as(*shown);
-        });
+    const std::string summary =
+        fmt::format("{}{}<{}, {}>", kNamespace, name,
+                    element_name(*value.layout().template_arguments().at(0).type), count);
+    Rendering rendering = array_rendering(summary, count, [elements, shown](std::uint64_t index) {
+      return element(*elements, static_cast<std::int64_t>(index)).as(*shown);
+    });
     rendering.is_brief = count <= 4;
     return rendering;
   }
@@ -95,8 +99,8 @@ void add_printer(PrinterRegistry& printers, std::string_view name,
                  } catch (const Error& error) {
                    // A local that is not constructed yet is common, and its raw members would fill the
                    // screen.
-                   if (error.kind() != ErrorKind::Memory && error.kind() != ErrorKind::Usage) throw;
-                   return Rendering{fmt::format("{}{} <error: {}>", kNamespace, name, error.what())};
+                   if (error.kind() == ErrorKind::Interrupted || error.kind() == ErrorKind::NotFound) throw;
+                   return Rendering{fmt::format("<error: {}>", error.what())};
                  }
                });
 }

@@ -4,7 +4,8 @@ struct pair {
   double second;
 };
 
-volatile int ticks;
+volatile int ticks, seed = 1;
+const char* volatile title = "sum";
 int history[8];
 
 static inline __attribute__((always_inline)) int clamp(int value, int limit) {
@@ -42,10 +43,10 @@ __attribute__((noinline)) int accumulate(int count, const char* label) {
   return total + label[0];  // @total
 }
 
-int main(int argc, char** argv) {
-  int total = accumulate(argc + 4, argv[1] ? argv[1] : "sum");  // @main
-  int product = factorial(argc + 3);                            // @second
-  struct pair parts = split(argc + 1.25);                       // @third
-  ticks = total + product + (int)parts.first;                   // @last
+int main(void) {
+  int total = accumulate(seed + 4, title);     // @main
+  int product = factorial(seed + 3);           // @second
+  struct pair parts = split(seed + 1.25);      // @third
+  ticks = total + product + (int)parts.first;  // @last
   return ticks != 165;
 }
