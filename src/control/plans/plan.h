@@ -33,6 +33,8 @@ class Plan {
   virtual Decision on_stop(ThreadView& thread) = 0;
   // Asked instead of on_stop when the thread has run other work-items and has come back to its own.
   virtual Decision on_rejoin(ThreadView& /*thread*/) { return Decision::done(); }
+  // Whether on_rejoin should be asked at this statement even in another work-item.
+  virtual bool rejoins_for_any_item(const FrameView& /*top*/) const { return false; }
 };
 
 }  // namespace lanedb

@@ -19,7 +19,7 @@ Decision StayInWorkItem::on_stop(ThreadView& thread) {
   if (!group_end_) return keep_in_item(thread, plan_.on_stop(thread));
 
   if (std::binary_search(statements_.begin(), statements_.end(), top.pc) && !top.is_skipped &&
-      thread.is_in_other_work_item() == false) {
+      (plan_.rejoins_for_any_item(top) || thread.is_in_other_work_item() == false)) {
     group_end_.reset();
     return keep_in_item(thread, plan_.on_rejoin(thread));
   }

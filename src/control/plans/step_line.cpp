@@ -22,9 +22,8 @@ Decision StepLine::start(ThreadView& thread) {
   if (!top.line) {
     if (top.kind == FrameKind::Signal) return decide(thread);
     const std::optional<ReturnTo> caller = ReturnTo::caller_of(thread, 0);
-    if (!caller || top.id.function == 0)
-      throw Error(ErrorKind::Usage, "Cannot find bounds of current function");
-    return wait(thread, caller);
+    if (top.id.function == 0) throw Error(ErrorKind::Usage, "Cannot find bounds of current function");
+    return caller ? wait(thread, caller) : Decision::run_to({});
   }
   if (kind_ == Kind::Into && thread.enter_inlined_call()) return Decision::done();
   if (kind_ == Kind::Forward) behind_ = {top.id.function, thread.row().end};
@@ -48,6 +47,11 @@ Decision StepLine::on_rejoin(ThreadView& thread) {
   body_.reset();
   const FrameView top = thread.top();
   return top.id.physical() == origin_.frame.physical() ? decide_in_frame(thread, top) : Decision::done();
+}
+
+// A function that has a barrier is called once for the whole group, when all its items have reached the call.
+bool StepLine::rejoins_for_any_item(const FrameView& top) const {
+  return kind_ == Kind::Into && top.id == first_.frame && top.line && top.line->line == first_.line;
 }
 
 Decision StepLine::decide(ThreadView& thread) {

@@ -21,6 +21,7 @@ class StepLine : public Plan {
   Decision start(ThreadView& thread) override;
   Decision on_stop(ThreadView& thread) override;
   Decision on_rejoin(ThreadView& thread) override;
+  bool rejoins_for_any_item(const FrameView& top) const override;
 
  private:
   // The line that the step must leave, and the frame in which it runs.
