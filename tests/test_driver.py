@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from harness.drivers import output_on, run_on
-from harness.toolchains import PROGRAMS, build, toolchain
+from harness.toolchains import PROGRAMS, VGPU, build, toolchain
 
 API_CHECKS = re.findall(r"CHECK\((\w+)\)[,}]", (PROGRAMS / "driver/api.c").read_text())
 
@@ -37,6 +37,11 @@ def test_sycl_features(flags, width):
     assert "stream 3 1.5 1, 2\n" in output
     assert "printf 3 abc\n" in output
     assert output.endswith("0 failed\n"), output
+
+
+def test_the_driver_loads_only_the_c_library():
+    dynamic = subprocess.run(["readelf", "-d", VGPU], check=True, capture_output=True, text=True).stdout
+    assert set(re.findall(r"NEEDED.*\[(lib\w+)", dynamic)) <= {"libc", "libm"}
 
 
 def test_failed_sycl_assertion_aborts():

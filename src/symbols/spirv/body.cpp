@@ -69,9 +69,10 @@ class Walk {
     std::vector<Body::Binding>& bindings = body_.bindings[{record.word(0), scope_.second}];
     const bool is_own_parameter = scope_.second == 0 && catalog_.parameter_number(record.record(0)) != 0;
     // Unoptimised code declares each parameter once it has stored it.
-    if (is_own_parameter && bindings.empty() && record.tag() == Tag::Declare && is_straight_ && !has_values_)
+    if (is_own_parameter && bindings.empty() && record.tag() == Tag::Declare && is_straight_ &&
+        !body_.is_optimized)
       in_prologue_ = true;
-    has_values_ |= record.tag() == Tag::Value;
+
     waiting_.emplace_back(&bindings, record);
     reads_start_.reset();
   }
@@ -163,7 +164,7 @@ class Walk {
   SourceLine line_;
   bool in_prologue_ = true;
   bool is_straight_ = true;  // no branch so far has had a choice
-  bool has_values_ = false;
+
   std::optional<FileAddress> reads_start_;
   std::vector<std::pair<std::vector<Body::Binding>*, Record>> waiting_;
   std::vector<std::vector<Id>> targets_;  // by block
@@ -172,6 +173,7 @@ class Walk {
 }  // namespace
 
 Body::Body(const Catalog& catalog, const Function& function) : function(function) {
+  is_optimized = catalog.description_of(function).has(flag::kOptimized);
   Walk(catalog, *this).run();
 }
 

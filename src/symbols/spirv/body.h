@@ -46,6 +46,7 @@ struct Body {
   std::vector<Block> blocks;
   std::map<Instance, std::vector<Binding>> bindings;  // by variable, in the order of the code
   FileAddress prologue_end{};
+  bool is_optimized = false;
 };
 
 // From the function's first executable instruction.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "symbols/spirv/expression.h"
+#include "symbols/spirv/unwritten.h"
 
 namespace lanedb::spirv {
 namespace {
@@ -19,6 +20,21 @@ bool is_same(const Fragment& first, const Fragment& second) {
 bool is_always_available(const Module& module, const Body& body, Id id) {
   const std::optional<Instruction> definition = module.find(id);
   return definition && (definition->opcode() == Opcode::OpVariable || !body.block_at(definition->offset()));
+}
+
+LocationProgram only_parts(const LocationProgram& whole, const std::vector<ByteRun>& parts,
+                           std::uint64_t variable_bits) {
+  LocationProgram program;
+  std::uint64_t covered = 0;
+  for (const ByteRun part : parts) {
+    if (part.begin > covered) program.push_back({Op::Piece, 8 * (part.begin - covered)});
+    program.insert(program.end(), whole.begin(), whole.end());
+    program.insert(program.end(),
+                   {{Op::Constant, part.begin}, {Op::Add}, {Op::Piece, 8 * (part.end - part.begin)}});
+    covered = part.end;
+  }
+  if (covered > 0 && 8 * covered < variable_bits) program.push_back({Op::Piece, variable_bits - 8 * covered});
+  return program;
 }
 
 class Flow {
@@ -146,18 +162,23 @@ Location locate_variable(const Module& module, const Body& body, std::span<const
                          std::uint64_t variable_bits) {
   Flow flow(module, body, variable_bits);
   std::optional<Fragment> home;
+  Id memory = 0;
   bool stays_home = true;
   for (const Body::Binding& binding : bindings) {
     const Fragment fragment = lower_binding(module, binding.record, variable_bits);
     const bool declares = binding.record.tag() == Tag::Declare;
     if (declares && fragment.program.empty()) continue;  // its memory is gone, and any values take over
+    memory = without_casts(module, binding.record.word(1));
     stays_home &= declares && fragment.bits == variable_bits && (!home || is_same(*home, fragment)) &&
-                  is_always_available(module, body, without_casts(module, binding.record.word(1)));
+                  is_always_available(module, body, memory);
     home = fragment;
     flow.add(binding, fragment);
   }
   if (!home) return {};
-  return stays_home ? Location{{}, home->program} : flow.solve();
+  if (!stays_home) return flow.solve();
+  const bool may_lack_stores = body.is_optimized && home->program.size() == 1;
+  const auto parts = may_lack_stores ? written_parts(module, body, memory) : std::nullopt;
+  return {{}, parts ? only_parts(home->program, *parts, variable_bits) : home->program};
 }
 
 }  // namespace lanedb::spirv
