@@ -32,7 +32,7 @@ Decision StepLine::start(ThreadView& thread) {
 
 Decision StepLine::on_stop(ThreadView& thread) {
   if (return_) {
-    if (thread.top().pc == body_) return Decision::done();
+    if (const FrameView top = thread.top(); top.pc == body_) return arrive_in_body(thread, top);
     const Decision decision = return_->on_stop(thread);
     if (!decision.is_done) return with_body(decision);
     return_.reset();
@@ -106,7 +106,17 @@ Decision StepLine::enter_call(ThreadView& thread, const FrameView& top) {
   const std::optional<ReturnTo> caller = ReturnTo::caller_of(thread, 0);
   if (kind_ != Kind::Into || !top.line || (top.is_skipped && !began_in_skipped_)) return wait(thread, caller);
   const Pc body = thread.after_prologue(0);
-  return body == top.pc || top.pc != top.id.function ? Decision::done() : wait(thread, caller, body);
+  return body == top.pc || top.pc != top.id.function ? arrive_in_body(thread, top)
+                                                     : wait(thread, caller, body);
+}
+
+// A function's first statement may begin inside a library function that is inlined there.
+Decision StepLine::arrive_in_body(ThreadView& thread, const FrameView& top) {
+  if (!top.is_skipped || began_in_skipped_) return Decision::done();
+  return_.reset();
+  body_.reset();
+  origin_ = {top.id.physical()};
+  return Decision::through(thread.row());
 }
 
 // A step that returns into a library goes on to the user's code that called it. A kernel has no such caller:

@@ -34,6 +34,7 @@ class StepLine : public Plan {
   Decision decide(ThreadView& thread);
   Decision decide_in_frame(ThreadView& thread, const FrameView& top);
   Decision enter_call(ThreadView& thread, const FrameView& top);
+  Decision arrive_in_body(ThreadView& thread, const FrameView& top);
   Decision leave_skipped_frames(ThreadView& thread);
   Decision wait(ThreadView& thread, const std::optional<ReturnTo>& until, std::optional<Pc> or_body = {});
   Decision with_body(Decision decision) const;
