@@ -13,7 +13,6 @@
 #include "frontends/cli/interpreter/keyboard.h"
 #include "frontends/cli/interpreter/signals.h"
 #include "frontends/cli/session_commands.h"
-#include "stack/stack.h"
 #include "target/target.h"
 
 namespace lanedb::cli {

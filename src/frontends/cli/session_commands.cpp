@@ -9,7 +9,6 @@
 #include "frontends/cli/interpreter/builtins.h"
 #include "frontends/cli/interpreter/help.h"
 #include "frontends/cli/run/run_commands.h"
-#include "stack/stack.h"
 #include "target/target.h"
 #include "values/convert.h"
 

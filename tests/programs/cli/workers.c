@@ -3,13 +3,13 @@
 #include <pthread.h>
 
 enum { kWorkers = 3 };
-static _Atomic int waiting;
+static volatile int arrived[kWorkers + 1];
 static volatile int released;
 
 static void* work(void* argument) {
   long number = (long)argument;
-  for (++waiting; !released;)
-    continue;  // @wait
+  while (!released)
+    arrived[number] = 1;
   return (void*)number;
 }
 
@@ -18,7 +18,7 @@ int main(void) {
   for (long i = 0; i < kWorkers; ++i)
     pthread_create(&workers[i], 0, work, (void*)(i + 1));
   pthread_setname_np(workers[1], "second");
-  while (waiting < kWorkers)
+  while (!arrived[1] || !arrived[2] || !arrived[3])
     continue;
   released = 1;  // @ready
   for (int i = 0; i < kWorkers; ++i)

@@ -68,14 +68,22 @@ struct Run {
 Run run_from(Session& session, const Frame& start, const Request& request) {
   Run run{&start};
   bool has_runtime = false;
-  for (const Frame* frame = &start; frame && frame->level() < request.end;
-       frame = shown_caller(session, *frame)) {
-    const CodeRole role = session.debugger.runtimes.role(frame->place());
+  const Frame* frame = &start;
+  for (; frame != nullptr && frame->level() < request.end; frame = shown_caller(session, *frame)) {
     const bool must_show = frame->level() == 0 || frame->level() == session.debugger.focus().level;
-    if (role == CodeRole::User || must_show || frame->kind() == FrameKind::Signal) break;
+    if (must_show || frame->kind() == FrameKind::Signal) break;
+    const CodeRole role = session.debugger.runtimes.role(frame->place());
+    // A library with no debug information, such as a driver's loader, may stand between a runtime's frames.
+    if (role == CodeRole::User && (frame == &start || frame->function() != nullptr)) break;
+    if (role == CodeRole::User) continue;
     has_runtime = has_runtime || role != CodeRole::Library;
     run.last = frame;
   }
+  // The function that the user's code has called says what the thread is doing.
+  const bool is_called_by_user =
+      frame != nullptr && frame->level() == run.last->level() + 1 && frame->function() != nullptr;
+  if (has_runtime && is_called_by_user && run.last != &start)
+    run.last = start.stack().frame(run.last->level() - 1);
   run.folds = has_runtime && run.last != &start;
   return run;
 }

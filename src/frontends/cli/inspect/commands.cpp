@@ -3,10 +3,6 @@
 namespace lanedb::cli {
 
 void add_inspect_commands(Session& session) {
-  for (const char* prefix : {"enable", "disable", "delete", "unset"}) {
-    if (!session.commands.find(prefix))
-      session.commands.add({.name = prefix, .help = "See the subcommands."});
-  }
   add_backtrace_commands(session);
   add_frame_commands(session);
   add_variable_commands(session);
@@ -21,6 +17,7 @@ void add_inspect_commands(Session& session) {
   add_symbol_commands(session);
   add_symbol_list_commands(session);
   add_program_commands(session);
+  add_process_commands(session);
   add_thread_commands(session);
   add_thread_apply_commands(session);
 }

@@ -4,7 +4,7 @@
 
 namespace lanedb::cli {
 
-// All of those below. The prefixes `enable`, `disable`, `delete` and `unset` are made if they are missing.
+// All of those below. The prefixes `enable`, `disable`, `delete` and `unset` must exist.
 void add_inspect_commands(Session& session);
 
 void add_backtrace_commands(Session& session);
@@ -21,6 +21,7 @@ void add_source_path_commands(Session& session);
 void add_symbol_commands(Session& session);
 void add_symbol_list_commands(Session& session);
 void add_program_commands(Session& session);
+void add_process_commands(Session& session);
 void add_thread_commands(Session& session);
 void add_thread_apply_commands(Session& session);
 // Tab in locations and expressions.

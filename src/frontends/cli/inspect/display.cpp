@@ -8,7 +8,6 @@
 #include "frontends/cli/view/frame_text.h"
 #include "frontends/cli/view/thread_ids.h"
 #include "frontends/cli/view/value_text.h"
-#include "stack/stack.h"
 
 namespace lanedb::cli {
 namespace {
@@ -22,7 +21,7 @@ void add_display(Session& session, std::string_view text) {
   const Scope* scope = Expression::parse(text, *context).check_names(*context);
   const Display display{++session.view->last_display_number, std::string(text), format, scope};
   session.view->displays.push_back(display);
-  print_display(session, display);
+  if (session.interpreter.from_terminal()) print_display(session, display);
 }
 
 void list_displays(Session& session) {

@@ -34,7 +34,7 @@ const Frame& frame_of_function(Session& session, std::string_view name) {
   });
   if (found != nullptr) return *found;
   // Throws if there is no such function at all.
-  resolve_location(session, name);
+  resolve_nearby(session, parse_whole_location(name));
   throw Error(ErrorKind::NotFound, "No frame for function \"{}\".", name);
 }
 
@@ -213,7 +213,7 @@ void add_moves(Session& session) {
     const std::string name = is_up ? "up" : "down";
     session.commands.add(
         {.name = name,
-         .aliases = is_up ? std::vector<std::string>{} : std::vector<std::string>{"dow", "dwn"},
+         .aliases = is_up ? std::vector<std::string>{} : std::vector<std::string>{"do", "dow"},
          .topic = Topic::Stack,
          .usage = "[COUNT]",
          .help = is_up ? "Select the frame that called this one." : "Select the frame that this one called.",

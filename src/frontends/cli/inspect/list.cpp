@@ -66,10 +66,9 @@ NamedLine line_of_entry(const CodeLocation& location) {
 }
 
 std::vector<NamedLine> lines_of_name(Session& session, const LocationSpec& spec) {
-  Debugger& debugger = session.debugger;
   std::vector<NamedLine> lines;
   try {
-    for (const CodeLocation& location : debugger.resolve(spec, {}, debugger.focus()))
+    for (const CodeLocation& location : resolve_nearby(session, spec))
       lines.push_back(line_of_entry(location));
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::NotFound) throw;
@@ -259,7 +258,7 @@ void describe_source_line(Session& session, SourceLine line) {
   const LocationSpec spec{.kind = LocationSpec::Kind::Line, .file = line.file->path, .line = line.line};
   std::vector<CodeLocation> locations;
   try {
-    locations = session.debugger.resolve(spec, line, session.debugger.focus());
+    locations = resolve_nearby(session, spec);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::NotFound) throw;
     return session.console.print("Line number {} is out of range for \"{}\".\n", line.line, line.file->name);
@@ -280,6 +279,13 @@ void describe_source_line(Session& session, SourceLine line) {
 
 void describe_lines(Session& session, std::string_view text) {
   if (text.empty()) {
+    // A line may have code in several places, and the frame's is the one that is meant.
+    const Frame* frame = session.find_frame();
+    if (frame != nullptr && frame->place().line && frame->place().line->range.contains(frame->lookup_pc()) &&
+        session.view->source.first_listed == 0) {
+      const CodePlace& place = frame->place();
+      return describe_code(session, *place.module, place.pc, {place.line->file, place.line->line}, false);
+    }
     SourceLine line = current_source_line(session);
     if (line.file == nullptr) return session.console.write("No line number information available.\n");
     if (session.view->source.first_listed != 0) line.line = session.view->source.first_listed;

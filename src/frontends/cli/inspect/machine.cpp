@@ -244,6 +244,10 @@ void add_machine_commands(Session& session) {
              .usage = "[NAME...]",
              .help = "Show the floating-point and vector registers too.",
              .run = [&](std::string_view text) { print_registers(session, text, "all"); }});
+  table.add({.name = "info float",
+             .topic = Topic::Data,
+             .help = "Show the x87 registers.",
+             .run = [&](std::string_view) { print_registers(session, "", "float"); }});
   table.add({.name = "info vector",
              .topic = Topic::Data,
              .help = "Show the vector registers.",

@@ -10,7 +10,6 @@
 #include "frontends/cli/interpreter/arguments.h"
 #include "frontends/cli/view/memory_text.h"
 #include "frontends/cli/view/value_text.h"
-#include "stack/stack.h"
 #include "values/convert.h"
 
 namespace lanedb::cli {
@@ -127,15 +126,33 @@ Bytes bytes_to_dump(Session& session, bool is_value, std::string_view text) {
   return read_range(session, start, end.offset - start.offset);
 }
 
-// Reads first, so that a bad range leaves the file as it was.
-void dump(Session& session, bool is_value, std::string_view text) {
-  const std::string path = parse_path(take_word(text));
-  if (path.empty()) throw Error(ErrorKind::Usage, "Missing filename.");
-  const Bytes bytes = bytes_to_dump(session, is_value, text);
+Bytes module_to_dump(Session& session, std::string_view address) {
+  const Module* module = session.inferior().modules().module_at(to_address(session.evaluate(address)).offset);
+  if (module == nullptr || !module->image().contents)
+    throw Error(ErrorKind::NotFound, "No code that was compiled at run time contains {}.", address);
+  return *module->image().contents;
+}
+
+// Callers read first, so that a bad range leaves the file as it was.
+void write_file(std::string_view name, const Bytes& bytes) {
+  const std::string path = parse_path(name);
+
   std::FILE* file = std::fopen(path.c_str(), "wbe");
   if (file == nullptr) throw_system_error(path);
   const bool is_whole = std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
   if (std::fclose(file) != 0 || !is_whole) throw_system_error(path);
+}
+
+void dump(Session& session, bool is_value, std::string_view text) {
+  const std::string_view name = take_word(text);
+  if (name.empty()) throw Error(ErrorKind::Usage, "Missing filename.");
+  write_file(name, bytes_to_dump(session, is_value, text));
+}
+
+void dump_module(Session& session, std::string_view text) {
+  const std::string_view address = take_word(text);
+  if (text.empty()) throw Error(ErrorKind::Usage, "Usage: maintenance jit dump ADDRESS FILE");
+  write_file(text, module_to_dump(session, address));
 }
 
 }  // namespace
@@ -172,6 +189,14 @@ void add_memory_commands(Session& session) {
              .completes = Completes::File,
              .run = [&](std::string_view text) { dump(session, true, text); }});
   table.add_alias("dump binary", table.find("dump"));
+  table.add({.name = "maintenance", .aliases = {"mt"}, .help = "Look into the debugger's own workings."});
+  table.add({.name = "maintenance jit", .help = "Code that was compiled at run time."});
+  table.add({.name = "maintenance jit dump",
+             .topic = Topic::Files,
+             .usage = "ADDRESS FILE",
+             .help = "Write the JIT object or SPIR-V module that contains an address to a file.",
+             .completes = Completes::File,
+             .run = [&](std::string_view text) { dump_module(session, text); }});
 }
 
 }  // namespace lanedb::cli

@@ -5,7 +5,6 @@
 #include "frontends/cli/inspect/commands.h"
 #include "frontends/cli/inspect/flags.h"
 #include "frontends/cli/view/value_text.h"
-#include "stack/stack.h"
 #include "values/parts.h"
 
 namespace lanedb::cli {

@@ -2,7 +2,6 @@
 #include "debugger/debugger.h"
 #include "frontends/cli/inspect/commands.h"
 #include "frontends/cli/view/view_state.h"
-#include "stack/stack.h"
 
 namespace lanedb::cli {
 namespace {

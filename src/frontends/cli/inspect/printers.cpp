@@ -6,7 +6,6 @@
 #include "debugger/debugger.h"
 #include "frontends/cli/inspect/commands.h"
 #include "frontends/cli/interpreter/arguments.h"
-#include "stack/stack.h"
 
 namespace lanedb::cli {
 namespace {

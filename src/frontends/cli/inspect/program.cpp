@@ -9,7 +9,6 @@
 #include "frontends/cli/view/frame_text.h"
 #include "frontends/cli/view/table.h"
 #include "frontends/cli/view/thread_ids.h"
-#include "stack/stack.h"
 #include "target/target.h"
 
 namespace lanedb::cli {

@@ -10,7 +10,6 @@
 #include "frontends/cli/interpreter/arguments.h"
 #include "frontends/cli/interpreter/builtins.h"
 #include "frontends/cli/view/view_state.h"
-#include "stack/stack.h"
 
 namespace lanedb::cli {
 namespace {

@@ -8,7 +8,6 @@
 #include "frontends/cli/inspect/flags.h"
 #include "frontends/cli/inspect/symbol_text.h"
 #include "frontends/cli/view/source_text.h"
-#include "stack/stack.h"
 #include "symbols/listing.h"
 
 namespace lanedb::cli {
@@ -66,9 +65,25 @@ class Report {
   std::optional<std::string> last_path_;
 };
 
+// Within each file, GDB lists what is static last.
+template <typename Listed, typename Entity>
+void move_statics_last(std::vector<Listed>& listing, const Entity* Listed::*entity) {
+  const auto path = [&](const Listed& listed) {
+    const SourceFile* file = (listed.*entity)->declaration.file;
+    return file != nullptr ? std::string_view(file->path) : "";
+  };
+  for (auto first = listing.begin(); first != listing.end();) {
+    const auto end =
+        std::find_if(first, listing.end(), [&](const Listed& next) { return path(next) != path(*first); });
+    std::stable_partition(first, end, [&](const Listed& listed) { return (listed.*entity)->is_external; });
+    first = end;
+  }
+}
+
 void print_functions(Session& session, const NameQuery& query) {
   Report report(session, query, "functions");
-  const FunctionListing listing = list_functions(session.inferior().modules(), report.filter());
+  FunctionListing listing = list_functions(session.inferior().modules(), report.filter());
+  move_statics_last(listing.functions, &FunctionRef::function);
   for (const FunctionRef& listed : listing.functions) {
     const Function& function = *listed.function;
     if (!report.wants(*function.type())) continue;
@@ -81,7 +96,8 @@ void print_functions(Session& session, const NameQuery& query) {
 
 void print_variables(Session& session, const NameQuery& query) {
   Report report(session, query, "variables");
-  const VariableListing listing = list_variables(session.inferior().modules(), report.filter());
+  VariableListing listing = list_variables(session.inferior().modules(), report.filter());
+  move_statics_last(listing.variables, &VariableRef::variable);
   for (const VariableRef& listed : listing.variables) {
     const Variable& variable = *listed.variable;
     if (!report.wants(*variable.type)) continue;

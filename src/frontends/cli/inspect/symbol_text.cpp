@@ -1,5 +1,7 @@
 #include "frontends/cli/inspect/symbol_text.h"
 
+#include <algorithm>
+
 #include "arch/architecture.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -12,7 +14,7 @@ namespace {
 
 std::string register_name(const Session& session, std::uint64_t number) {
   const RegisterInfo* info = session.inferior().architecture().find_register(static_cast<Register>(number));
-  return info != nullptr ? "$" + info->name : fmt::format("register {}", number);
+  return info != nullptr ? "$" + info->name : fmt::format("#{}", number);
 }
 
 std::string program_text(const Session& session, const Module& module, const LocationProgram& program) {
@@ -83,9 +85,14 @@ LocationSpec parse_whole_location(std::string_view text) {
   return spec;
 }
 
-std::vector<CodeLocation> resolve_location(Session& session, std::string_view text) {
-  return session.debugger.resolve(parse_whole_location(text), current_source_line(session),
-                                  session.debugger.focus());
+std::vector<CodeLocation> resolve_nearby(Session& session, const LocationSpec& spec) {
+  std::vector<CodeLocation> locations =
+      session.debugger.resolve(spec, current_source_line(session), session.debugger.focus());
+  const Frame* frame = session.find_frame();
+  const Module* own = frame != nullptr ? frame->place().module : nullptr;
+  const auto is_elsewhere = [&](const CodeLocation& location) { return location.module != own; };
+  if (!std::all_of(locations.begin(), locations.end(), is_elsewhere)) std::erase_if(locations, is_elsewhere);
+  return locations;
 }
 
 void require_symbols(const Session& session) {

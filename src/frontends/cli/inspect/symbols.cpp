@@ -69,7 +69,7 @@ void describe_address_of(Session& session, std::string_view name) {
 void describe_scope(Session& session, std::string_view text) {
   if (text.empty())
     throw Error(ErrorKind::Usage, "requires an argument (function, line or *addr) to define a scope");
-  const CodeLocation location = resolve_location(session, text).front();
+  const CodeLocation location = resolve_nearby(session, parse_whole_location(text)).front();
   std::string lines;
   const Scope* scope = location.module != nullptr ? location.module->describe(location.pc).scope : nullptr;
   for (; scope != nullptr; scope = scope->kind == ScopeKind::Block ? scope->parent : nullptr) {
@@ -112,13 +112,28 @@ void describe_source(Session& session) {
                 language_name(unit->info().language), unit->info().producer, unit->info().format);
 }
 
-void show_language(Session& session) {
+std::string_view current_language(Session& session) {
   const Frame* frame = session.find_frame();
   const SourceFile* file = current_source_line(session).file;
   const Unit* unit = frame != nullptr && frame->function() != nullptr ? frame->function()->unit : nullptr;
   if (unit == nullptr && file != nullptr) unit = unit_of(session, *file);
-  session.console.print("The current source language is \"auto; currently {}\".\n",
-                        language_name(unit != nullptr ? unit->info().language : Language::C));
+  return language_name(unit != nullptr ? unit->info().language : Language::C);
+}
+
+void add_language_setting(Session& session) {
+  const std::vector<std::string> names{"auto", "c", "c++"};
+  const auto chosen = std::make_shared<std::size_t>(0);
+  session.commands.add_setting(
+      {.name = "language",
+       .help = "Changes nothing, and is here for GDB's scripts: C and C++ are understood in every frame.\n"
+               "The frame's own language adds to them, and \"show language\" names it.",
+       .value = bind_choice(
+           names, [chosen] { return *chosen; }, [chosen](std::size_t index) { *chosen = index; }),
+       .describe = [&session, names, chosen] {
+         return fmt::format(
+             "The current source language is \"{}\".",
+             *chosen == 0 ? fmt::format("auto; currently {}", current_language(session)) : names[*chosen]);
+       }});
 }
 
 void print_demangled(Session& session, std::string_view text) {
@@ -154,10 +169,7 @@ void add_symbol_commands(Session& session) {
              .topic = Topic::Files,
              .help = "Describe the current source file, and how it was compiled.",
              .run = [&](std::string_view) { describe_source(session); }});
-  table.add({.name = "show language",
-             .topic = Topic::Status,
-             .help = "Show the language of the selected frame, which expressions follow.",
-             .run = [&](std::string_view) { show_language(session); }});
+  add_language_setting(session);
   table.add({.name = "demangle",
              .topic = Topic::Files,
              .usage = "NAME",

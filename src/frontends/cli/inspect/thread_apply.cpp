@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "base/error.h"
 #include "base/interrupt.h"
@@ -185,7 +186,6 @@ void apply_to_threads(Session& session, std::string_view text) {
 
 // FILE:LINE, either of which may be missing.
 bool is_at(std::string_view location, const std::optional<LineInfo>& line) {
-  if (location.empty()) return true;
   const std::size_t colon = location.rfind(':');
   const std::string_view tail = location.substr(colon + 1);
   const std::optional<std::int64_t> number = parse_integer(tail);
@@ -196,13 +196,10 @@ bool is_at(std::string_view location, const std::optional<LineInfo>& line) {
 
 bool passes(Session& session, Focus focus, const Selection& selection, std::string_view expression) {
   Debugger& debugger = session.debugger;
-  const std::optional<LineInfo> line = debugger.frame(focus).place().line;
-  if (!is_at(selection.location, line)) return false;
+  if (!selection.location.empty() && !is_at(selection.location, debugger.frame(focus).place().line))
+    return false;
   if (expression.empty()) return true;
-  if (contains(expression, "$_location_")) {
-    debugger.store.set_variable("_location_filename", make_string(line ? base_name(line->file->name) : ""));
-    debugger.store.set_variable("_location_linenum", make_int(line ? line->line : 0));
-  }
+
   try {
     return is_true(debugger.evaluate(expression, focus));
   } catch (const Error& error) {

@@ -10,7 +10,6 @@
 #include "frontends/cli/view/frame_text.h"
 #include "frontends/cli/view/table.h"
 #include "frontends/cli/view/thread_ids.h"
-#include "stack/stack.h"
 #include "target/target.h"
 
 namespace lanedb::cli {
@@ -71,7 +70,8 @@ std::string frame_cell(Session& session, ThreadKey thread) {
   if (target_of(session, thread).is_running(thread.thread)) return "(running)";
   Debugger& debugger = session.debugger;
   try {
-    const Focus focus = thread == debugger.focus().key() ? debugger.focus() : debugger.focus_on(thread);
+    Focus focus = debugger.focus_on(thread);
+    if (thread == debugger.focus().key()) focus.lane = debugger.focus().lane;
     return frame_text(session, debugger.frame(focus), FrameParts::Location, false);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::Interrupted) throw;
@@ -89,7 +89,7 @@ void list_threads(Session& session, std::string_view text) {
     items.push_back(take_thread_item(rest, variable_reader(session)));
 
   const Focus focus = session.debugger.focus();
-  std::vector<Table::Column> columns{{" "}, {"Id", 4}, {"Target Id", 17}, {"Frame"}};
+  std::vector<Table::Column> columns{{" "}, {"Id", 4}, {"Target Id", 17}, {"Frame", 5}};
   if (with_global_id) columns.insert(columns.begin() + 2, {"GId", 4});
   Table table(std::move(columns));
   for (const ThreadKey thread : all_threads(session)) {

@@ -61,12 +61,13 @@ void print_variables(Session& session, const Frame& frame, bool are_arguments, c
 
 void show_convenience(Session& session) {
   const PrintOptions options = print_options(session);
-  for (const auto& [name, value] : session.debugger.store.variables())
-    session.console.print("${} = {}\n", name, format_nested(value, options));
-  for (const std::string_view name : Debugger::computed_variable_names()) {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : session.debugger.store.variables()) names.push_back(name);
+  for (const std::string_view name : Debugger::computed_variable_names()) names.emplace_back(name);
+  for (const std::string& name : names) {
     std::string text;
     try {
-      text = format_nested(session.evaluate(fmt::format("${}", name)), options);
+      text = format_value(session.evaluate(fmt::format("${}", name)), options);
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::Interrupted) throw;
       text = fmt::format("<error: {}>", error.what());

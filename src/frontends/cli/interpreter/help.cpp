@@ -152,10 +152,10 @@ void complete(Interpreter& interpreter, std::string_view line) {
 std::string as_markdown(std::string_view help) {
   std::string text;
   bool in_code = false;
-  const bool quotes_pair_up = std::count(help.begin(), help.end(), '"') % 2 == 0;
+  const bool quotes_pair_up = std::count(help.begin(), help.end(), '"') % 2 == 0 && !contains(help, "`");
   for (std::size_t i = 0; i < help.size(); ++i) {
     const char c = help[i];
-    if (c == '"' && quotes_pair_up) {
+    if (c == '`' || (c == '"' && quotes_pair_up)) {
       text += '`';
       in_code = !in_code;
     } else if (c == '\n' && help.substr(i + 1).starts_with("  ")) {

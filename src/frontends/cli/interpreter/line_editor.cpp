@@ -114,6 +114,8 @@ void LineEditor::remember(const std::string& line) {
 std::optional<std::string> LineEditor::read_line(const std::string& prompt) {
   prompt_ = mark_colours(prompt);
   el_resize(editor_);
+  // Before the prompt shows, or the terminal would echo and edit what is typed at once.
+  el_set(editor_, EL_PREP_TERM, 1);
   int count = 0;
   const char* line = el_gets(editor_, &count);
   if (take_interrupt()) {

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "debugger/debugger.h"
 #include "frontends/cli/view/view_state.h"
-#include "stack/stack.h"
 #include "values/convert.h"
 
 namespace lanedb::cli {

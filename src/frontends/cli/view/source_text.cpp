@@ -10,7 +10,6 @@
 #include "debugger/sources.h"
 #include "frontends/cli/view/highlighter.h"
 #include "frontends/cli/view/view_state.h"
-#include "stack/stack.h"
 
 namespace lanedb::cli {
 namespace {

@@ -21,6 +21,7 @@ std::string Table::text() const {
     text.append(std::max(column.width, column.heading.size()) + 1 - display_width(cell), ' ');
   };
   for (const Column& column : columns_) add_cell(column.heading, column);
+  if (columns_.back().width == 0) text.pop_back();
   text += '\n';
   for (const std::vector<std::string>& row : rows_) {
     for (std::size_t i = 0; i + 1 < row.size(); ++i) add_cell(row[i], columns_[i]);

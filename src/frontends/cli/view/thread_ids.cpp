@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "debugger/debugger.h"
-#include "stack/stack.h"
 #include "target/target.h"
 #include "values/convert.h"
 

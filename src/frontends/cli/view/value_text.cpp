@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "debugger/debugger.h"
-#include "stack/stack.h"
 
 namespace lanedb::cli {
 

@@ -1,0 +1,1 @@
+lanedb_unit_tests(cli lanedb_cli)
