@@ -258,6 +258,16 @@ const Type* Names::find_type(std::string_view name) {
     return nearby->type;
   if (const Type* type = find_opencl_type(name)) return type;
   if (const Type* type = lanedb::find_type(modules_, name, place_)) return type;
+  // Debug information spells out the allocator that everyone leaves to its default.
+  constexpr std::string_view kVector = "std::vector<";
+  if (name.starts_with(kVector) && name.ends_with('>') && !contains(name, "std::allocator<")) {
+    const Type* element = find_type(trim(name.substr(kVector.size(), name.size() - kVector.size() - 1)));
+    const std::string spelled =
+        element ? type_name(element->resolved())
+                : std::string(name.substr(kVector.size(), name.size() - kVector.size() - 1));
+    return lanedb::find_type(modules_, fmt::format("{0}{1}, std::allocator<{1}> >", kVector, spelled),
+                             place_);
+  }
   // A compiler leaves out the typedefs that a program does not use, but the user may still want these.
   if (name == "size_t" || name == "uintptr_t") return &typedef_of(integer_type(8, false), name);
   if (name == "ptrdiff_t" || name == "intptr_t" || name == "ssize_t")

@@ -5,6 +5,7 @@
 #include "arch/architecture.h"
 #include "base/error.h"
 #include "stack/locate.h"
+#include "target/target.h"
 #include "values/bits.h"
 
 namespace lanedb {
@@ -92,6 +93,12 @@ Value read_variable(const VariableRef& variable, const Frame& frame, const Viewp
 }
 
 Value read_variable(const VariableRef& variable, const Viewpoint& viewpoint) {
+  // A device finds its globals through registers.
+  if (Target* target = viewpoint.target();
+      target && variable.variable->location().needs_frame() && target->info().device) {
+    Stack stack(*target, viewpoint.modules(), viewpoint.lane());
+    return read_variable(variable, stack.top(), viewpoint);
+  }
   return located_value(locate(variable, viewpoint.modules(), viewpoint.target(), viewpoint.lane()), nullptr,
                        viewpoint);
 }

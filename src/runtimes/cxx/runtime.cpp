@@ -34,6 +34,11 @@ bool is_string(const Value& value) {
          is_instance(value.type(), "std::basic_string_view");
 }
 
+// A copy, without the library's long typedefs.
+Value plain_pointer(const Value& pointer) {
+  return make_pointer(pointer.layout().target().resolved(), to_address(pointer), pointer.viewpoint());
+}
+
 Value characters_of(const Container& string) {
   return dereference(*string.data).as(array_of(string.data->layout().target(), string.size));
 }
@@ -120,8 +125,8 @@ std::optional<Value> container_method(const Value& object, std::string_view name
   if (name == "c_str" && container->name == "std::basic_string_view")
     return container->size == 0 ? make_string("") : characters_of(*container);
   if (name == "data" || name == "begin" || (name == "c_str" && container->kind == ContainerKind::String))
-    return container->data->snapshot();
-  if (name == "end") return apply(Operator::Add, *container->data, make_size(container->size));
+    return plain_pointer(*container->data);
+  if (name == "end") return apply(Operator::Add, plain_pointer(*container->data), make_size(container->size));
   if (name == "size_bytes") return make_size(container->size * container->data->layout().target().size());
   return std::nullopt;
 }
@@ -141,7 +146,7 @@ std::optional<Value> wrapper_method(const Value& object, std::string_view name, 
   }
   if (!arguments.empty()) return std::nullopt;
   if (name == "get") {
-    if (const std::optional<Value> pointer = held_pointer(object)) return pointer->snapshot();
+    if (const std::optional<Value> pointer = held_pointer(object)) return plain_pointer(*pointer);
   }
   if (name == "use_count" && is_shared_pointer(object.type()))
     return make_long(use_counts(object).value_or(UseCounts{}).strong);

@@ -1,0 +1,1 @@
+lanedb_unit_tests(expr lanedb_expr)
