@@ -9,6 +9,8 @@ from harness.terminal import Terminal
 from harness.toolchains import PROGRAMS, build, toolchain
 
 IDENTITIES = "opencl/identities.c"
+AXES = ("$_workitem_global_id[{}]", "$_workitem_local_id[{}]", "$_thread_workgroup[{}]", "get_local_size({})")
+IDS = ",".join(each.format(axis) for each in AXES for axis in range(3))
 
 
 @pytest.fixture(params=["intel", "pocl"])
@@ -26,6 +28,15 @@ def environment(runtime):
     }
 
 
+def debugger(runtime, source, *arguments, **variables):
+    terminal = Terminal(
+        build(source), *arguments, env={**environment(runtime), **variables}, cwd=PROGRAMS / "opencl"
+    )
+    terminal.ask("set breakpoint pending on")
+    terminal.ask("set vgpu off")
+    return terminal
+
+
 def work_items(launch):
     """The global id, local id, group id and local size of each work-item of KERNEL:GLOBAL:LOCAL[:OFFSET]."""
     fields = [[int(number) for number in field.split(",")] for field in [*launch.split(":")[1:], "0"]]
@@ -38,25 +49,35 @@ def work_items(launch):
         yield tuple(zip(*axes, strict=True))
 
 
+def expected_lines(number, items):
+    for item in items:
+        me = item[0][0] + 100 * item[0][1] + 10000 * item[0][2]
+        yield " ".join(map(str, [number, me, me, *itertools.chain(*item)]))
+
+
+def trace(terminal, number, expression):
+    terminal.ask(f"break identities.c:{number}")
+    moves = ["up-silently"] if expression.startswith("up ") else []
+    report = f'printf "@{number}{" %d" * 14}\\n", $me, {expression.removeprefix("up ")}, {IDS}'
+    for line in ["commands", "silent", "set $me = me", *moves, report, "continue", "end"]:
+        terminal.ask(line)
+
+
 def check_identities(runtime, launches, options="-g -cl-opt-disable"):
-    text = (PROGRAMS / IDENTITIES).read_text().splitlines()
-    marks = [(number, *found.groups()) for number, line in enumerate(text, 1) if (found := re.search(r"// (\w+): (\d) (.*)", line))]
-    ids = [f"{name}[{axis}]" for name in ("$_workitem_global_id", "$_workitem_local_id", "$_thread_workgroup") for axis in range(3)]
-    ids += [f"get_local_size({axis})" for axis in range(3)]
     expected = collections.Counter()
-    with Terminal(build(IDENTITIES), env=environment(runtime), cwd=PROGRAMS / "opencl") as terminal:
-        terminal.ask("set breakpoint pending on")
-        for number, kernel, count, expression in marks:
-            items = [item for launch in launches if launch.startswith(kernel + ":") for item in work_items(launch)]
-            for item in items:
-                me = item[0][0] + 100 * item[0][1] + 10000 * item[0][2]
-                expected[" ".join(map(str, [number, me, me, *itertools.chain(*item)]))] += int(count)
-            if items:
-                terminal.ask(f'dprintf identities.c:{number},"@{number}{" %d" * 14}\\n",me,{expression},{",".join(ids)}')
+    with debugger(runtime, IDENTITIES) as terminal:
+        for number, line in enumerate((PROGRAMS / IDENTITIES).read_text().splitlines(), 1):
+            mark = re.search(r"// (\w+): (\d) (.*)", line)
+            own = [launch for launch in launches if mark and launch.startswith(mark[1] + ":")]
+            for launch in own * int(mark[2]) if own else []:
+                expected.update(expected_lines(number, work_items(launch)))
+            if own:
+                trace(terminal, number, mark[3])
         output = terminal.ask(f"run -b '{options}' {' '.join(launches)}")
-    assert "exited normally" in output, output[-2000:]
+    assert "exited normally" in output, output[-600:]
     seen = collections.Counter(re.findall(r"^@(.*)", output, re.M))
-    assert (seen - expected, expected - seen) == ({}, {})
+    wrong, missing = sorted(seen - expected), sorted(expected - seen)
+    assert (wrong[:8], missing[:8]) == ([], []), f"{len(wrong)} wrong, {len(missing)} missing"
 
 
 def test_every_line_shows_its_own_work_item(runtime):

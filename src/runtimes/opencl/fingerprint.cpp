@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "runtimes/opencl/function_code.h"
+#include "runtimes/opencl/modules.h"
 
 namespace lanedb::opencl {
 namespace {
@@ -59,7 +60,7 @@ Fingerprint::Fingerprint(const Unit& unit, const SourceFile& file) {
 void Fingerprint::add_function(const Function& function, const SourceFile& file) {
   const auto add = [&](std::string_view name, const SourceLine& declaration) {
     if (!name.empty() && declaration.file && declaration.line > 0 && declaration.file->path == file.path)
-      names_.push_back({name, declaration.line});
+      names_.push_back({without_pocl_prefix(name), declaration.line});
   };
   add(function.name, function.declaration);
   if (!function.scope()) return;

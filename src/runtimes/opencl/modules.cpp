@@ -64,6 +64,10 @@ std::optional<PoclPath> parse_pocl_path(const Module& module) {
   return path;
 }
 
+std::string_view without_pocl_prefix(std::string_view name) {
+  return name.substr(name.starts_with(kPoclRenamedPrefix) ? kPoclRenamedPrefix.size() : 0);
+}
+
 bool is_opencl_c(const Function& function) {
   return function.unit && function.unit->info().language == Language::OpenCl;
 }

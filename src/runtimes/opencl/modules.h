@@ -10,6 +10,7 @@
 namespace lanedb::opencl {
 
 constexpr std::string_view kIntelBodyPrefix = "__clang_ocl_kern_imp_";
+constexpr std::string_view kPoclRenamedPrefix = "_cl_";
 constexpr std::string_view kPoclKernelPrefix = "_pocl_kernel_";
 
 // A library that exists only to compile or launch kernels.
@@ -27,6 +28,9 @@ struct PoclPath {
   Dim3 local_size{};  // zeros if it is built for any
 };
 std::optional<PoclPath> parse_pocl_path(const Module& module);
+
+// PoCL's headers rename whatever is called like a built-in function: `length` becomes `_cl_length`.
+std::string_view without_pocl_prefix(std::string_view name);
 
 bool is_opencl_c(const Function& function);
 // The loop over a work-group that Intel's runtime makes for a kernel. In OpenCL C it has the kernel's name.

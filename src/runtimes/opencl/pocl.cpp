@@ -131,6 +131,7 @@ Value PoclKernels::read_element(const VariableRef& source, const Type& element, 
 
 void PoclKernels::edit_variables(const LookupContext& place, std::vector<FrameVariable>& variables) const {
   const Module& module = *place.module;
+  for (FrameVariable& variable : variables) variable.name = std::string(without_pocl_prefix(variable.name));
   if (!layout_of(module, module.function_at(module.loaded_at(place.scope->function_scope().entry)))) return;
   const Dim3 size = parse_pocl_path(module)->local_size;
   bool has_arrays = false;
@@ -148,9 +149,17 @@ void PoclKernels::edit_variables(const LookupContext& place, std::vector<FrameVa
   if (has_arrays) restore_declarations(place.scope->function_scope(), module, variables);
 }
 
-void PoclKernels::refine_line(const Module& module, Resolution& resolution) const {
+void PoclKernels::refine(const LocationSpec& spec, const Module& module, Resolution& resolution) const {
+  if (spec.kind == LocationSpec::Kind::Function && resolution.locations.empty()) {
+    LocationSpec renamed = spec;
+    renamed.function.insert(0, kPoclRenamedPrefix);
+    resolution = resolve(renamed, module);
+  }
   std::map<Pc, CodeLocation> refined;
   for (const CodeLocation& location : resolution.locations) {
+    // A module has only one of a program's kernels, so a line before a function may well be in another.
+    const Function* function = location.scope ? location.scope->function : location.function;
+    if (resolution.slid && function && function->declaration.line > spec.line) continue;
     const PoclLayout* layout = layout_of(module, location.function);
     if (!layout) {
       refined.emplace(location.pc, location);

@@ -22,7 +22,7 @@ class PoclKernels {
 
   WorkItemAnswer work_item(const Frame& frame) const;
   void edit_variables(const LookupContext& place, std::vector<FrameVariable>& variables) const;
-  void refine_line(const Module& module, Resolution& resolution) const;
+  void refine(const LocationSpec& spec, const Module& module, Resolution& resolution) const;
 
  private:
   struct Group {

@@ -151,6 +151,10 @@ const Type* element_type(const Variable& variable, const Dim3& local_size) {
 PoclLayout::PoclLayout(const Module& module, const Function& kernel, const Dim3& local_size)
     : code_(module, kernel), local_size_(local_size) {
   if (kernel.scope() && local_size != Dim3{1, 1, 1}) find_counters(kernel);
+  std::vector<std::size_t> turns;
+  for (std::size_t n = 0; n + 2 < code_.size(); ++n)
+    if (is_counter(code_.loaded_slot(n)) && !code_.increment_ending_at(n + 2)) turns.push_back(n);
+  is_in_work_item_ = rest_of_turns(std::move(turns));
 }
 
 void PoclLayout::find_counters(const Function& kernel) {
@@ -173,11 +177,31 @@ void PoclLayout::find_counters(const Function& kernel) {
   }
 }
 
+// A line can begin with the code that sets the counters for its first work-item.
+std::map<Slot, std::uint64_t> PoclLayout::counts_about_to_be_set(std::size_t index) const {
+  std::map<Slot, std::uint64_t> counts;
+  for (std::size_t steps = 0; !is_in_work_item_[index] && steps < code_.size(); ++steps) {
+    const Node& node = code_[index];
+    if (node.successors.size() != 1) return {};
+    if (const std::optional<Slot> slot = code_.stored_slot(index); is_counter(slot)) {
+      if (node.operation.operands[1].kind != Operand::Kind::Immediate) return {};
+      counts[*slot] = node.operation.operands[1].value;
+    }
+    index = node.successors[0];
+  }
+  return counts;
+}
+
 std::optional<std::uint64_t> PoclLayout::current_index(const Frame& kernel) const {
+  if (counters_.empty()) return 0;
+  const auto at = code_.index_of(kernel.place().module->file_address(kernel.lookup_pc()));
+  if (!at) return std::nullopt;
+  const std::map<Slot, std::uint64_t> coming = counts_about_to_be_set(*at);
   const std::uint64_t row = local_size_[0], plane = row * local_size_[1], group = plane * local_size_[2];
   std::uint64_t index = 0;
   for (const Counter& counter : counters_) {
-    const std::optional<std::uint64_t> count = read_word(kernel, counter.slot);
+    const auto count =
+        coming.contains(counter.slot) ? coming.at(counter.slot) : read_word(kernel, counter.slot);
     const std::uint64_t limit = counter.weight < row ? row : counter.weight < plane ? plane : group;
     if (!count || *count >= limit / counter.weight) return std::nullopt;
     index += *count * counter.weight;
@@ -196,38 +220,47 @@ bool PoclLayout::is_counter(std::optional<Slot> slot) const {
 }
 
 // A work-item's turn begins by loading its id, and ends where a counter changes.
-std::vector<bool> PoclLayout::in_work_items() const {
-  std::vector<std::size_t> starts;
-  for (std::size_t n = 0; n + 2 < code_.size(); ++n)
-    if (is_counter(code_.loaded_slot(n)) && !code_.increment_ending_at(n + 2)) starts.push_back(n);
-  return code_.reach(starts, &Node::successors,
-                     [&](std::size_t n) { return is_counter(code_.stored_slot(n)); });
+std::vector<bool> PoclLayout::rest_of_turns(std::vector<std::size_t> starts) const {
+  const auto is_end = [&](std::size_t n) { return is_counter(code_.stored_slot(n)); };
+  std::vector<bool> is_reached = code_.reach(std::move(starts), &Node::successors, is_end);
+  for (std::size_t n = 0; n < code_.size(); ++n) is_reached[n] = is_reached[n] && !is_end(n);
+  return is_reached;
+}
+
+// The first instruction that a work-item runs, in each row that has the line and column of the first such
+// row.
+std::vector<std::size_t> PoclLayout::copies_of(const LineRow& given, const Function& kernel) const {
+  const std::span<const LineRow> rows = kernel.unit->lines().rows_in(kernel.ranges[0]);
+  std::multimap<int, std::size_t> by_column;
+  std::optional<int> column;
+  for (std::size_t n = 0; n < rows.size(); ++n) {
+    if (rows[n].line != given.line || rows[n].file != given.file || rows[n].is_end) continue;
+    const FileAddress end = n + 1 < rows.size() ? rows[n + 1].address : kernel.ranges[0].end;
+    std::size_t index = code_.index_of(rows[n].address).value_or(code_.size());
+    while (index < code_.size() && !is_in_work_item_[index]) ++index;
+    if (index == code_.size() || code_[index].address >= end) continue;
+    by_column.emplace(rows[n].column, index);
+    if (!column && rows[n].address >= given.address) column = rows[n].column;
+  }
+  std::vector<std::size_t> copies;
+  for (const auto& [each, index] : by_column)
+    if (each == column) copies.push_back(index);
+  return copies;
 }
 
 std::vector<FileAddress> PoclLayout::starts_of_line(FileAddress address, const Function& kernel) const {
-  const LineTable& table = kernel.unit->lines();
-  const auto given = table.find(address);
+  const auto given = kernel.unit->lines().find(address);
   if (counters_.empty() || !given) return {address};
-  const std::vector<bool> is_in_work_item = in_work_items();
-  std::vector<std::size_t> copies;
-  std::optional<int> column;
-  for (const LineRow& row : table.rows_in(kernel.ranges[0])) {
-    const std::optional<std::size_t> index = code_.index_of(row.address);
-    if (row.line != given->row->line || row.file != given->row->file || row.is_end || !index ||
-        !is_in_work_item[*index])
-      continue;
-    if (!column && row.address >= address) column = row.column;
-    if (row.column == column) copies.push_back(*index);
-  }
-  // One that a work-item comes to from another is the rest of that one, and no copy.
+  const std::vector<std::size_t> copies = copies_of(*given->row, kernel);
+  std::vector<std::vector<bool>> leads_to;
+  for (const std::size_t copy : copies) leads_to.push_back(rest_of_turns({copy}));
   std::vector<FileAddress> starts;
-  std::vector<std::size_t> kept;
-  for (const std::size_t copy : copies) {
-    if (code_.reach(kept, &Node::successors,
-                    [&](std::size_t n) { return is_counter(code_.stored_slot(n)); })[copy])
-      continue;
-    kept.push_back(copy);
-    starts.push_back(code_[copy].address);
+  for (std::size_t n = 0; n < copies.size(); ++n) {
+    // One that a work-item comes to from another is the rest of that one.
+    bool is_rest = false;
+    for (std::size_t other = 0; other < copies.size(); ++other)
+      is_rest |= other != n && leads_to[other][copies[n]] && (other < n || !leads_to[n][copies[other]]);
+    if (!is_rest) starts.push_back(code_[copies[n]].address);
   }
   return starts.empty() ? std::vector{address} : starts;
 }

@@ -38,11 +38,14 @@ class PoclLayout {
 
   void find_counters(const Function& kernel);
   bool is_counter(std::optional<Slot> slot) const;
-  std::vector<bool> in_work_items() const;
+  std::vector<bool> rest_of_turns(std::vector<std::size_t> starts) const;
+  std::map<Slot, std::uint64_t> counts_about_to_be_set(std::size_t index) const;
+  std::vector<std::size_t> copies_of(const LineRow& given, const Function& kernel) const;
 
   FunctionCode code_;
   Dim3 local_size_;
   std::vector<Counter> counters_;
+  std::vector<bool> is_in_work_item_;  // for each instruction
   std::map<const Variable*, std::uint64_t> strides_;
 };
 

@@ -13,6 +13,7 @@
 #include "runtimes/opencl/sources.h"
 #include "runtimes/opencl/work_item_functions.h"
 #include "target/launcher.h"
+#include "values/parts.h"
 
 namespace lanedb {
 namespace opencl {
@@ -94,6 +95,17 @@ class OpenClRuntime final : public Runtime {
     if (origin == Origin::PoclKernel) pocl_.edit_variables(place, variables);
   }
 
+  std::optional<std::string> function_name(const CodePlace& place) const override {
+    if (origin_of(place.module) != Origin::PoclKernel || !place.scope) return std::nullopt;
+    return std::string(without_pocl_prefix(place.scope->function->name));
+  }
+
+  std::optional<Value> member(const Value& object, std::string_view name) const override {
+    if (programs_.empty() || !object.layout().is_record()) return std::nullopt;
+    const Member* renamed = object.layout().find_member(fmt::format("{}{}", kPoclRenamedPrefix, name));
+    return renamed ? std::optional(member_value(object, *renamed)) : std::nullopt;
+  }
+
   bool has_function(std::string_view name, const LookupContext& place) const override {
     return place.scope && is_opencl_c(*place.scope->function) && is_work_item_function(name);
   }
@@ -109,8 +121,10 @@ class OpenClRuntime final : public Runtime {
       resolution.locations.clear();
     if (origin != Origin::IntelProgram && origin != Origin::PoclKernel && module.kind() != ModuleKind::Device)
       return;
-    if (!spec.file.empty() && !resolution.has_file) resolve_in_users_file(spec, module, resolution);
-    if (origin == Origin::PoclKernel) pocl_.refine_line(module, resolution);
+    const std::optional<LocationSpec> moved =
+        resolution.has_file ? std::nullopt : in_recovered_file(spec, module);
+    if (moved) resolution = resolve(*moved, module);
+    if (origin == Origin::PoclKernel) pocl_.refine(moved.value_or(spec), module, resolution);
     if (origin == Origin::IntelProgram && !options_.break_in_wrappers) drop_wrappers(module, resolution);
   }
 
@@ -158,11 +172,12 @@ class OpenClRuntime final : public Runtime {
 
   // Programs read their kernels from files that the runtime never hears of. A location in such a file is in
   // any program that has the file's text in it.
-  void resolve_in_users_file(const LocationSpec& spec, const Module& module, Resolution& resolution) const {
+  std::optional<LocationSpec> in_recovered_file(const LocationSpec& spec, const Module& module) const {
+    if (spec.file.empty()) return std::nullopt;
     std::ifstream stream(directory_.empty() || spec.file.starts_with('/') ? spec.file
                                                                           : directory_ + "/" + spec.file);
     std::string wanted;
-    if (!stream || !std::getline(stream, wanted, '\0') || trim(wanted).empty()) return;
+    if (!stream || !std::getline(stream, wanted, '\0') || trim(wanted).empty()) return std::nullopt;
     for (const SourceFile* file : sources_.recovered_files(module)) {
       const std::string& text = file->text ? *file->text : *sources_.text_of(*file);
       const std::size_t start = text.find(wanted);
@@ -171,9 +186,9 @@ class OpenClRuntime final : public Runtime {
       moved.file = file->path;
       if (spec.kind == LocationSpec::Kind::Line)
         moved.line += static_cast<int>(std::count(text.data(), text.data() + start, '\n'));
-      resolution = resolve(moved, module);
-      return;
+      return moved;
     }
+    return std::nullopt;
   }
 
   std::optional<std::string> explain_location(const LocationSpec& spec, const CodeLocation& location) const {

@@ -1,6 +1,6 @@
 // Kernels of many shapes for checking whose value the debugger shows. In each, `me` holds the work-item's global
 // id in decimal pairs of digits. A line that is marked with an expression is run once by every work-item (or as
-// often as the number before the expression says), and the expression is then equal to `me`.
+// often as the number before the expression says), and the expression is then equal to `me`. After `up`, it is the caller's.
 #ifndef __OPENCL_C_VERSION__
 #include "launch.h"
 #else
@@ -82,7 +82,7 @@ int meet(local int* scratch, int value, int* twin) {
   int me = value;
   scratch[SLOT] = me;  // nested: 2 *twin
   barrier(CLK_LOCAL_MEM_FENCE);
-  scratch[SLOT] = 0;  // nested: 2 nested::kept
+  scratch[SLOT] = 0;  // nested: 2 up kept
   return me + *twin;  // nested: 2 *twin
 }
 
@@ -99,7 +99,7 @@ kernel void nested(global int* out, local int* scratch) {
 int total(int value) {
   int me = value;
   int sum = sub_group_reduce_add(me);  // sub_groups: 1 value
-  sum += 1;                            // sub_groups: 1 sub_groups::kept
+  sum += 1;                            // sub_groups: 1 up kept
   return sum + me;
 }
 
