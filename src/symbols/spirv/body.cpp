@@ -115,15 +115,19 @@ class Walk {
 
   void start_stretch(FileAddress address, SourceLine line) {
     std::vector<Body::Stretch>& stretches = body_.stretches;
+    // Code without a scope goes with what precedes it, so an inlined call begins once its parameters are
+    // stored.
+    const Body::Instance scope = has_scope_          ? scope_
+                                 : stretches.empty() ? Body::Instance()
+                                                     : stretches.back().scope;
     if (!stretches.empty() && stretches.back().range.begin >= address) stretches.pop_back();
     if (!stretches.empty()) {
       Body::Stretch& last = stretches.back();
-      const bool is_alike =
-          last.scope == scope_ && last.line.file == line.file && last.line.line == line.line;
+      const bool is_alike = last.scope == scope && last.line.file == line.file && last.line.line == line.line;
       if (is_alike && !(in_prologue_ && line.file)) return;
       last.range.end = address;
     }
-    stretches.push_back({{address, address}, scope_, line});
+    stretches.push_back({{address, address}, scope, line});
   }
 
   void note_branch(const Instruction& instruction) {
@@ -183,6 +187,15 @@ std::optional<std::size_t> Body::block_at(Offset offset) const {
                        [](Offset wanted, const Block& block) { return wanted < block.label_offset; });
   if (after == blocks.begin() || offset >= function.end) return std::nullopt;
   return after - blocks.begin() - 1;
+}
+
+CallPlace::CallPlace(const Catalog& catalog, Id inlined_at) {
+  const Record record(catalog.module(), inlined_at);
+  const std::size_t first =
+      record.set() == ExtendedSet::ShaderDebugInfo200 ? 2 : 1;  // that set adds a column
+  const Record scope = record.record(first);
+  line = {catalog.file(scope.source().id()), record.line()};
+  outer = {scope.unwrapped().id(), record.record(first + 1) ? record.word(first + 1) : 0};
 }
 
 FileRange code_of(const Module& module, const Function& function) {

@@ -49,6 +49,14 @@ struct Body {
   bool is_optimized = false;
 };
 
+// What a DebugInlinedAt says.
+struct CallPlace {
+  CallPlace(const Catalog& catalog, Id inlined_at);
+
+  SourceLine line;
+  Body::Instance outer;
+};
+
 // From the function's first executable instruction.
 FileRange code_of(const Module& module, const Function& function);
 

@@ -153,8 +153,16 @@ Operation push_value(const Module& module, Id id) {
   return {Op::RegisterValue, raw(abi::value_register(id))};
 }
 
+// The device places the variables outside functions, and gives their addresses as it would a thread-local's.
+LocationProgram push_address(const Module& module, Id pointer) {
+  const std::vector<Id>& globals = module.variables();
+  if (std::find(globals.begin(), globals.end(), pointer) == globals.end())
+    return {push_value(module, pointer)};
+  return {{Op::Constant, pointer}, {Op::ThreadLocal}};
+}
+
 LocationProgram in_memory(const Module& module, Id pointer, const Expression& expression) {
-  LocationProgram program{push_value(module, pointer)};
+  LocationProgram program = push_address(module, pointer);
   if (!compute(program, expression, 64)) return {};
   const Instruction definition = module.definition(pointer);
   if (definition.opcode() == Opcode::OpVariable && expression.steps.empty() &&

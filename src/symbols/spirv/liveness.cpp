@@ -159,7 +159,8 @@ class Flow {
 }  // namespace
 
 Location locate_variable(const Module& module, const Body& body, std::span<const Body::Binding> bindings,
-                         std::uint64_t variable_bits) {
+                         const Variable& variable) {
+  const std::uint64_t variable_bits = 8 * variable.type->size();
   Flow flow(module, body, variable_bits);
   std::optional<Fragment> home;
   Id memory = 0;
@@ -178,7 +179,12 @@ Location locate_variable(const Module& module, const Body& body, std::span<const
   if (!stays_home) return flow.solve();
   const bool may_lack_stores = body.is_optimized && home->program.size() == 1;
   const auto parts = may_lack_stores ? written_parts(module, body, memory) : std::nullopt;
-  return {{}, parts ? only_parts(home->program, *parts, variable_bits) : home->program};
+  Location location{{}, parts ? only_parts(home->program, *parts, variable_bits) : home->program};
+  // Until the prologue has stored a parameter, its memory holds what an earlier call left there.
+  if (const FileAddress declared = bindings[0].address;
+      variable.is_parameter && declared <= body.prologue_end)
+    location.entries.push_back({{body.blocks[0].range.begin, declared}, {}});
+  return location;
 }
 
 }  // namespace lanedb::spirv

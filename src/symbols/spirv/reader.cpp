@@ -1,5 +1,6 @@
 #include "symbols/spirv/reader.h"
 
+#include <algorithm>
 #include <deque>
 #include <unordered_map>
 
@@ -70,6 +71,17 @@ class ModuleDebugInfo : public DebugInfo {
   Lazy<const Units*> units_;
 };
 
+// The translator gives each kernel a wrapper of the same name, in which no thread ever stands.
+bool is_entry_wrapper(const Module& module, Id id) {
+  const std::vector<EntryPoint>& entries = module.entry_points();
+  const auto entry = std::find_if(entries.begin(), entries.end(),
+                                  [&](const EntryPoint& each) { return each.function == id; });
+  return entry != entries.end() &&
+         std::any_of(module.functions().begin(), module.functions().end(), [&](const Function& other) {
+           return other.id != id && symbol_name(module, other.id) == entry->name;
+         });
+}
+
 bool has_debug_info(const Module& module) {
   for (const Instruction instruction : module.declarations())
     if (Record(module, instruction)) return true;
@@ -85,7 +97,7 @@ DeviceProgram read_spirv_program(const Bytes& image) {
   if (spirv::has_debug_info(*module)) program.debug_info = std::make_shared<spirv::ModuleDebugInfo>(module);
   for (const spirv::Function& function : module->functions()) {
     const std::string_view name = spirv::symbol_name(*module, function.id);
-    if (!function.has_body || name.empty()) continue;
+    if (!function.has_body || name.empty() || spirv::is_entry_wrapper(*module, function.id)) continue;
     const FileRange code = spirv::code_of(*module, function);
     program.symbols.push_back({name, code.begin, raw(code.end) - raw(code.begin), SymbolKind::Function,
                                module->linkage(function.id).has_value()});

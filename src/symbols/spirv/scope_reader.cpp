@@ -20,18 +20,6 @@ bool is_named_type(const Record& record) {
          ((record.tag() == Tag::Composite || record.tag() == Tag::Typedef) && !record.name().empty());
 }
 
-// Where an inlined call stands. The translator gives a column only in the newest set.
-struct CallPlace {
-  explicit CallPlace(const Record& inlined_at) {
-    const std::size_t first = inlined_at.set() == ExtendedSet::ShaderDebugInfo200 ? 2 : 1;
-    lexical = inlined_at.record(first);
-    outer = {lexical.unwrapped().id(), inlined_at.record(first + 1) ? inlined_at.word(first + 1) : 0};
-  }
-
-  Record lexical;
-  Body::Instance outer;
-};
-
 void extend(std::vector<FileRange>& ranges, FileRange range) {
   if (!ranges.empty() && ranges.back().end == range.begin)
     ranges.back().end = range.end;
@@ -142,11 +130,11 @@ Scope& ScopeReader::find_scope(Tree& tree, Body::Instance instance, int depth) {
                     [](const Record& child) { return child.tag() != Tag::Block; }))
       scope = &add_scope(tree, scope, record, instance.second);
   } else if (depth < kMaxNesting && record.tag() == Tag::Function && inlined_at) {
-    const CallPlace place(inlined_at);
+    const CallPlace place(catalog_, instance.second);
     scope = &add_scope(tree, &find_scope(tree, place.outer, depth + 1), record, instance.second);
     scope->kind = ScopeKind::InlinedCall;
     scope->function = &callee(record);
-    scope->call_site = {catalog_.file(place.lexical.source().id()), inlined_at.line()};
+    scope->call_site = place.line;
     tree.calls.emplace(instance.second, scope);
   }
   return *(tree.scopes[instance] = scope);
@@ -220,7 +208,7 @@ std::vector<const Variable*> ScopeReader::variables_of(const Body& body, const R
     Variable& variable = describe_variable(record);
     if (const auto found = body.bindings.find({record.id(), inlined_at}); found != body.bindings.end())
       variable.location.defer([this, &body, &variable, bindings = std::span(found->second)] {
-        return locate_variable(catalog_.module(), body, bindings, 8 * variable.type->size());
+        return locate_variable(catalog_.module(), body, bindings, variable);
       });
     variables.push_back(&variable);
   }
@@ -233,7 +221,7 @@ std::vector<Body::Instance> ScopeReader::inlined_calls(const Function& code) {
   std::set<Id> seen{0};
   for (const Body::Stretch& stretch : body(code).stretches) {
     for (Body::Instance at = stretch.scope; seen.insert(at.second).second;
-         at = CallPlace({module, at.second}).outer) {
+         at = CallPlace(catalog_, at.second).outer) {
       const Record scope(module, at.first);
       calls.emplace_back((scope.tag() == Tag::Function ? scope : catalog_.function_of(scope)).id(),
                          at.second);

@@ -1,6 +1,7 @@
 #include "symbols/spirv/unit.h"
 
 #include <algorithm>
+#include <set>
 
 #include "symbols/names.h"
 
@@ -13,19 +14,39 @@ const char* format_name(ExtendedSet set) {
                                                 : "NonSemantic.Shader.DebugInfo.200";
 }
 
-void add_rows(const Body& body, SourceLine opening, std::vector<LineRow>& rows) {
+bool is_on(const LineRow& row, SourceLine line) {
+  return row.file == line.file && row.line == line.line;
+}
+
+// A statement may begin with an inlined call. Its line then gets a row where the call begins, as GCC gives
+// it.
+void add_call_rows(const Catalog& catalog, const Body::Stretch& stretch, std::set<Id>& begun,
+                   std::vector<LineRow>& rows) {
+  const std::size_t first = rows.size();
+  for (Id call = stretch.scope.second; begun.insert(call).second;) {
+    const CallPlace place(catalog, call);
+    if (place.line.file && place.line.line != 0)
+      rows.insert(rows.begin() + static_cast<std::ptrdiff_t>(first),
+                  {stretch.range.begin, place.line.file, place.line.line});
+    call = place.outer.second;
+  }
+}
+
+void add_rows(const Catalog& catalog, const Body& body, SourceLine opening, std::vector<LineRow>& rows) {
   const Body::Stretch* previous = nullptr;
+  std::set<Id> begun{0};
   for (const Body::Stretch& stretch : body.stretches) {
     const SourceLine line = !previous && !stretch.line.file ? opening : stretch.line;
     const bool ends_prologue = stretch.range.begin == body.prologue_end;
-    const bool continues = previous && previous->scope.second == stretch.scope.second &&
-                           rows.back().file == line.file && rows.back().line == line.line;
+    const bool continues =
+        previous && previous->scope.second == stretch.scope.second && is_on(rows.back(), line);
     previous = &stretch;
-    if (!continues || ends_prologue)
-      rows.push_back({.address = stretch.range.begin,
-                      .file = line.file,
-                      .line = line.line,
-                      .is_prologue_end = ends_prologue});
+    if (continues && !ends_prologue) continue;
+    if (line.file) add_call_rows(catalog, stretch, begun, rows);
+    rows.push_back({.address = stretch.range.begin,
+                    .file = line.file,
+                    .line = line.line,
+                    .is_prologue_end = ends_prologue});
   }
   if (previous) rows.push_back({.address = previous->range.end, .is_end = true});
 }
@@ -68,7 +89,7 @@ LineTable CompiledUnit::read_lines() const {
     // The line of its brace; DPC++ gives the functions that it generates one from another file.
     const auto brace = static_cast<int>(description.number(8) & 0x7fffffff);
     if (brace > opening.line && !description.has(flag::kArtificial)) opening.line = brace;
-    add_rows(scopes_.body(code), opening, rows);
+    add_rows(catalog_, scopes_.body(code), opening, rows);
   }
   return LineTable(std::move(rows));
 }
