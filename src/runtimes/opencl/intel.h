@@ -24,16 +24,22 @@ class IntelKernels {
   WorkItemAnswer work_item(const Frame& frame) const;
   void edit_variables(const LookupContext& place, std::vector<FrameVariable>& variables) const;
 
+  // Such a function leaves each work-item's result in its record, and any one's in the registers.
+  bool loops_over_group(const Frame& frame) const;
+
  private:
   // The loop over a work-group, in a function that has one.
   struct GroupLoop {
     FunctionCode code;
     Slot position;  // holds the offset of the current record
     std::uint64_t record_size = 0;
+    std::vector<bool> has_old_id;  // for each instruction: whether the frame's id may be the last work-item's
   };
 
   const GroupLoop* loop_of(const Module& module, const Function& function) const;
-  std::optional<std::uint64_t> runtime_variable(const Frame& frame, std::string_view name) const;
+  std::optional<std::uint64_t> runtime_variable(const Frame& frame, std::string_view name,
+                                                std::uint64_t word = 0) const;
+  std::optional<Dim3> current_id(const Frame& frame) const;
   std::optional<WorkItem> with_sizes(const Frame& frame, const Dim3& global_id) const;
   Value read(const VariableRef& variable, const Frame& frame, const Viewpoint& viewpoint) const;
   std::optional<std::uint64_t> in_current_record(std::uint64_t address, const Frame& frame) const;

@@ -37,6 +37,17 @@ bool may_be_overwritten(const FunctionCode& code, Slot position, std::size_t at,
   return !finds(&Node::successors, is_use) && finds(&Node::predecessors, is_switch);
 }
 
+std::vector<bool> before_id_is_stored(const FunctionCode& code, Slot position, const Function& function) {
+  std::optional<VariableSlot> last_part;
+  for (const Variable* variable : function.scope()->variables())
+    if (variable->name == "__ocl_dbg_gid2") last_part = slot_of(*variable, function);
+  std::vector<std::size_t> switches;
+  for (std::size_t n = 0; n < code.size() && last_part && last_part->loads == 0; ++n)
+    if (code.stored_slot(n) == position) switches.push_back(n);
+  return code.reach(switches, &Node::successors,
+                    [&](std::size_t n) { return code.stored_slot(n) == last_part->slot; });
+}
+
 // Whether only the prologue can have written to it.
 bool is_written_once(const FunctionCode& code, Slot slot, std::uint64_t size) {
   int writes = 0;
@@ -66,9 +77,16 @@ const IntelKernels::GroupLoop* IntelKernels::loop_of(const Module& module, const
       return where && where->slot == step->slot;
     });
     if (is_users) continue;
-    return &loop.emplace(GroupLoop{std::move(code), step->slot, static_cast<std::uint64_t>(step->amount)});
+    std::vector<bool> has_old_id = before_id_is_stored(code, step->slot, function);
+    return &loop.emplace(GroupLoop{std::move(code), step->slot, static_cast<std::uint64_t>(step->amount),
+                                   std::move(has_old_id)});
   }
   return nullptr;
+}
+
+bool IntelKernels::loops_over_group(const Frame& frame) const {
+  const CodePlace& place = frame.place();
+  return frame.kind() == FrameKind::Physical && place.function && loop_of(*place.module, *place.function);
 }
 
 // The same place in the record of the work-item or sub-group that is running. Absent if `address` is in none.

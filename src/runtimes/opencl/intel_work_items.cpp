@@ -36,7 +36,7 @@ std::optional<std::uint64_t> key_blocks(const Frame& frame) {
 }
 
 // The runtime emulates thread-local storage: a key's value is an array of a thread's variables.
-std::optional<std::uint64_t> read_emulated(const Frame& frame, std::uint64_t blocks, std::uint64_t key,
+std::optional<std::uint64_t> find_emulated(const Frame& frame, std::uint64_t blocks, std::uint64_t key,
                                            std::string_view name) {
   const auto control = frame.place().module->find_symbol("__emutls_v." + std::string(name));
   const std::uint64_t block = read_word(frame, blocks + 8 * (key / kKeysInBlock)).value_or(0);
@@ -44,7 +44,7 @@ std::optional<std::uint64_t> read_emulated(const Frame& frame, std::uint64_t blo
   const std::uint64_t array = read_word(frame, block + kKeySize * (key % kKeysInBlock) + 8).value_or(0);
   const std::uint64_t index = array != 0 ? read_word(frame, control->address + 16).value_or(0) : 0;
   if (index == 0 || index > read_word(frame, array + 8).value_or(0)) return std::nullopt;
-  return read_word(frame, read_word(frame, array + 8 * (1 + index)).value_or(0));
+  return read_word(frame, array + 8 * (1 + index));
 }
 
 std::optional<Launch> read_launch(const Frame& frame, std::optional<std::uint64_t> address) {
@@ -87,13 +87,33 @@ std::optional<Dim3> own_id(const Frame& frame) {
 
 }  // namespace
 
-std::optional<std::uint64_t> IntelKernels::runtime_variable(const Frame& frame, std::string_view name) const {
+std::optional<std::uint64_t> IntelKernels::runtime_variable(const Frame& frame, std::string_view name,
+                                                            std::uint64_t word) const {
   const std::optional<std::uint64_t> blocks = key_blocks(frame);
   if (!blocks) return std::nullopt;
   // The key's own name is only in a symbol table of many megabytes, which may be stripped.
   for (std::uint64_t key = 0; !key_ && key < kKeysSearched; ++key)
-    if (read_launch(frame, read_emulated(frame, *blocks, key, "__pWorkDim"))) key_ = key;
-  return key_ ? read_emulated(frame, *blocks, *key_, name) : std::nullopt;
+    if (const auto address = find_emulated(frame, *blocks, key, "__pWorkDim"))
+      if (read_launch(frame, read_word(frame, *address))) key_ = key;
+  const std::optional<std::uint64_t> address =
+      key_ ? find_emulated(frame, *blocks, *key_, name) : std::nullopt;
+  return address ? read_word(frame, *address + 8 * word) : std::nullopt;
+}
+
+// The id that the frame's variables are about to be given, if the loop has just moved on.
+std::optional<Dim3> IntelKernels::current_id(const Frame& frame) const {
+  const Module& module = *frame.place().module;
+  const GroupLoop* loop = loop_of(module, *frame.place().function);
+  const auto at = loop ? loop->code.index_of(module.file_address(frame.lookup_pc())) : std::nullopt;
+  if (!at || !loop->has_old_id[*at]) return own_id(frame);
+  Dim3 id{};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const auto base = runtime_variable(frame, "__BaseGlbId", axis),
+               local = runtime_variable(frame, "__LocalIds", axis);
+    if (!base || !local) return std::nullopt;
+    id[axis] = *base + *local;
+  }
+  return id;
 }
 
 // Absent if the launch has no such id.
@@ -136,9 +156,9 @@ WorkItemAnswer IntelKernels::work_item(const Frame& frame) const {
       if (loop_of(module, *function)) break;
       continue;
     }
-    const std::optional<Dim3> id = own_id(*each);
-    if (!id) continue;
-    if (std::optional<WorkItem> item = with_sizes(*each, *id)) return {item};
+    const std::optional<Dim3> id = current_id(*each);
+    if (!id && !loop_of(module, *function)) continue;
+    if (std::optional<WorkItem> item = id ? with_sizes(*each, *id) : std::nullopt) return {item};
     break;
   }
   return {{}, "the thread is between two work-items"};

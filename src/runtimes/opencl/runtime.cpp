@@ -106,6 +106,11 @@ class OpenClRuntime final : public Runtime {
     return renamed ? std::optional(member_value(object, *renamed)) : std::nullopt;
   }
 
+  ResultReader prepare_result(const Frame& frame) const override {
+    if (origin_of(frame.place().module) != Origin::IntelProgram || !intel_.loops_over_group(frame)) return {};
+    return [](const Viewpoint&) { return std::optional<Value>(); };
+  }
+
   bool has_function(std::string_view name, const LookupContext& place) const override {
     return place.scope && is_opencl_c(*place.scope->function) && is_work_item_function(name);
   }
