@@ -1,23 +1,16 @@
 #include "device/icd/compiler.h"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
-#include <cerrno>
-#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
 
 #include "base/error.h"
-#include "base/scope_exit.h"
 #include "base/text.h"
 #include "device/icd/platform.h"
+#include "device/icd/tool.h"
 #include "spirv/module.h"
 
 namespace lanedb::icd {
@@ -33,42 +26,6 @@ std::string read_file(const fs::path& path) {
 void write_file(const fs::path& path, const std::string& text) {
   fs::create_directories(path.parent_path());
   if (!(std::ofstream(path, std::ios::binary) << text << std::flush)) throw_system_error(path.string());
-}
-
-// Runs a tool with its output in `log`. It gets none of the program's environment, whose library path could
-// break it.
-bool run_tool(const std::vector<std::string>& command, const fs::path& log) {
-  std::vector<char*> arguments;
-  arguments.reserve(command.size() + 1);
-  for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
-  arguments.push_back(nullptr);
-  char* environment[] = {const_cast<char*>("LLVM_DISABLE_SYMBOLIZATION=1"), nullptr};
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  const ScopeExit destroy([&] { posix_spawn_file_actions_destroy(&actions); });
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
-  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-
-  pid_t child = 0;
-  if (const int error = posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environment))
-    throw Error(ErrorKind::System, "Cannot run {}: {}.", command[0], std::strerror(error));
-  // A program that ignores SIGCHLD, or reaps every child, leaves no status: the tool's output file then
-  // decides.
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-  return status == 0;
-}
-
-std::string find_tool(const std::string& name) {
-  const char* path = std::getenv("PATH");
-  const std::string folders = std::string(path ? path : "") + ":/usr/bin";
-  for (const std::string_view folder : split(folders, ':')) {
-    const fs::path candidate = fs::path(folder) / name;
-    if (candidate.is_absolute() && access(candidate.c_str(), X_OK) == 0) return candidate;
-  }
-  throw Error(ErrorKind::NotFound, "Building OpenCL C needs {0}: install the package {0}.", name);
 }
 
 // Most programs read their kernels from a file near them, and that is the name which their user knows.
@@ -205,7 +162,7 @@ class Workshop {
     std::string enabled = "-cl-ext=-all,+cl_clang_storage_class_specifiers";
     for (const auto names : {extensions(), language_features()})
       for (const std::string_view name : names) enabled.append(",+").append(name);
-    std::vector<std::string> command{find_tool("clang-15"),
+    std::vector<std::string> command{"clang-15",
                                      "-c",
                                      "-emit-llvm",
                                      "-target",
@@ -235,7 +192,7 @@ class Workshop {
 
   bool translate() const {
     return make(
-        {find_tool("llvm-spirv-15"), "--preserve-ocl-kernel-arg-type-metadata-through-string",
+        {"llvm-spirv-15", "--preserve-ocl-kernel-arg-type-metadata-through-string",
          "--spirv-allow-extra-diexpressions",
          "--spirv-ext=+SPV_INTEL_subgroups,+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_"
          "max,+SPV_KHR_linkonce_odr",

@@ -5,14 +5,13 @@
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <ctime>
 #include <deque>
 #include <set>
 #include <thread>
 #include <utility>
 
-#include "base/scope_exit.h"
+#include "device/icd/blocked_signals.h"
 
 namespace lanedb::icd {
 namespace {
@@ -54,18 +53,16 @@ class Worker {
     const bool is_next = ready_.empty() && !(running_ && !running_->has_ended()) && !is_this_thread_;
     add(event);
     const std::clock_t start = std::clock();
-    while (is_next && !event->has_ended() && std::clock() - start < head_start)
+    for (int naps = 0; is_next && !event->has_ended() && std::clock() - start < head_start; ++naps) {
+      if (naps >= 40 && running_ != event.get()) break;  // a debugger is running this thread alone
       schedule().progress.wait_for(lock, std::chrono::milliseconds(50));
+    }
   }
 
  private:
   // The thread must take none of the program's signals.
   void start() {
-    sigset_t all;
-    sigset_t previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    const ScopeExit restore([&] { pthread_sigmask(SIG_SETMASK, &previous, nullptr); });
+    const BlockedSignals blocked;
     std::thread([this] { serve(); }).detach();
     started_ = true;
   }

@@ -183,7 +183,7 @@ Location locate_variable(const Module& module, const Body& body, std::span<const
   // Until the prologue has stored a parameter, its memory holds what an earlier call left there.
   if (const FileAddress declared = bindings[0].address;
       variable.is_parameter && declared <= body.prologue_end)
-    location.entries.push_back({{body.blocks[0].range.begin, declared}, {}});
+    return {{{{declared, body.blocks.back().range.end}, location.otherwise}}, {}};
   return location;
 }
 
