@@ -134,6 +134,10 @@ Stop Execution::arrive(Stop stop) {
 }
 
 Stop Execution::step(StepLine::Kind kind) {
+  require_thread();
+  const Frame& top = debugger_.inferior(debugger_.focus()).stack(debugger_.focus().lane_ref()).top();
+  if (!top.place().line && !top.place().symbol && top.kind() != FrameKind::Signal)
+    throw Error(ErrorKind::Usage, "Cannot find bounds of current function");
   StepLine plan(kind);
   return move(plan);
 }
