@@ -108,7 +108,8 @@ const std::string& Catalog::qualified_name(const Record& entity, int depth) cons
   const std::string_view own =
       entity.name().empty() && entity.is_namespace() ? kAnonymousNamespace : entity.name();
   const std::string& scope = scope_name(entity, depth);
-  return name = own.empty() ? scope : qualify(scope, standard_spelling(own));
+  return name = own.empty() ? scope
+                            : qualify(scope, contains(own, "<") ? standard_spelling(own) : std::string(own));
 }
 
 Record Catalog::enclosing(const Record& entity, Tag tag) {

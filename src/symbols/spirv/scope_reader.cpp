@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "base/text.h"
+#include "device/abi/addresses.h"
 #include "symbols/names.h"
 #include "symbols/spirv/expression.h"
 #include "symbols/spirv/liveness.h"
@@ -212,7 +214,26 @@ std::vector<const Variable*> ScopeReader::variables_of(const Body& body, const R
       });
     variables.push_back(&variable);
   }
+  if (scope.tag() == Tag::Function && inlined_at == 0)
+    if (const Variable* result = result_pointer(body.function, scope)) variables.push_back(result);
   return variables;
+}
+
+// Numba returns a result through a first parameter that it does not describe, and calls that pointer the
+// return type.
+const Variable* ScopeReader::result_pointer(const Function& code, const Record& description) {
+  if (!contains(catalog_.producer(), "Numba")) return nullptr;
+  for (const Instruction instruction : catalog_.module().instructions(code)) {
+    if (instruction.opcode() != Opcode::OpFunctionParameter) continue;
+    Variable& variable = variables_.emplace_back();
+    variable.qualified_name = variable.name = ".retptr";
+    variable.type = &types_.read_function(description.type()).target();
+    variable.unit = &unit_;
+    variable.is_artificial = true;
+    variable.location.set({{}, {{Op::InRegister, raw(abi::value_register(instruction.result()))}}});
+    return &variable;
+  }
+  return nullptr;
 }
 
 std::vector<Body::Instance> ScopeReader::inlined_calls(const Function& code) {
