@@ -28,7 +28,9 @@ def run(*arguments, text_in="", debugger=LANEDB, **options):
 
 
 def batch(*commands, more=(), **options):
-    return run("-nx", "-batch", *(word for command in commands for word in ("-ex", command)), *more, **options)
+    return run(
+        "-nx", "-batch", *(word for command in commands for word in ("-ex", command)), *more, **options
+    )
 
 
 def test_the_reference_is_current():
@@ -68,7 +70,16 @@ def test_arguments_reach_the_program_unchanged(tour):
 def test_startup_order(tmp_path, tour):
     (tmp_path / ".lanedbinit").write_text("echo init\\n\n")
     (tmp_path / "my script").write_text("echo file\\n\n")
-    arguments = ["-batch", "-ex", "output table[1]", "-x", tmp_path / "my script", "-iex", "output table", tour]
+    arguments = [
+        "-batch",
+        "-ex",
+        "output table[1]",
+        "-x",
+        tmp_path / "my script",
+        "-iex",
+        "output table",
+        tour,
+    ]
     home = {**os.environ, "HOME": str(tmp_path)}
     expected = 'No symbol table is loaded.  Use the "file" command.\n2file\n'
     assert run(*arguments, env=home).stdout == "init\n" + expected
@@ -91,7 +102,9 @@ def test_a_windows_script_stops_at_its_first_error(tmp_path):
 def test_a_script_that_sources_itself_ends(tmp_path):
     script = tmp_path / "script"
     script.write_text(f"source {script}\n")
-    assert batch(f"source {script}", "print 1").stdout.endswith("nested too deeply -- command aborted.\n$1 = 1\n")
+    assert batch(f"source {script}", "print 1").stdout.endswith(
+        "nested too deeply -- command aborted.\n$1 = 1\n"
+    )
 
 
 def test_piped_commands_answer_their_own_questions(tour):
@@ -108,7 +121,13 @@ def test_the_name_of_a_link_chooses_the_gdb_preset(tmp_path):
 
 def test_logging(tmp_path):
     log = tmp_path / "log"
-    copying = [f"set logging file {log}", "set logging enabled on", "print 1", "nope", "set logging enabled off"]
+    copying = [
+        f"set logging file {log}",
+        "set logging enabled on",
+        "print 1",
+        "nope",
+        "set logging enabled off",
+    ]
     output = batch(*copying, "set logging redirect on", "set logging on", "print 2").stdout
     assert output == '$1 = 1\nUndefined command: "nope".  Try "help".\n'
     assert log.read_text() == output + "$2 = 2\n"

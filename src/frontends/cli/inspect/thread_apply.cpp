@@ -13,7 +13,6 @@
 #include "frontends/cli/view/thread_ids.h"
 #include "stack/stack.h"
 #include "target/target.h"
-#include "values/convert.h"
 
 namespace lanedb::cli {
 namespace {
@@ -194,14 +193,21 @@ bool is_at(std::string_view location, const std::optional<LineInfo>& line) {
   return line && (!number || *number == line->line) && (file.empty() || line->file->matches(file));
 }
 
-bool passes(Session& session, Focus focus, const Selection& selection, std::string_view expression) {
+// How a text parses depends on which names are types, and so on the scope. Thousands of lanes share a few.
+using ParsedByScope = std::map<const Scope*, Expression>;
+
+bool passes(Session& session, Focus focus, const Selection& selection, std::string_view expression,
+            ParsedByScope& parsed) {
   Debugger& debugger = session.debugger;
   if (!selection.location.empty() && !is_at(selection.location, debugger.frame(focus).place().line))
     return false;
   if (expression.empty()) return true;
 
   try {
-    return is_true(debugger.evaluate(expression, focus));
+    const auto context = debugger.context(focus);
+    const Scope* scope = context->place().scope;
+    if (!parsed.contains(scope)) parsed.emplace(scope, Expression::parse(expression, *context));
+    return parsed.at(scope).holds(*context);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::Interrupted) throw;
     // Most threads are outside the kernel, and so lack its variables.
@@ -219,8 +225,9 @@ void filter(Session& session, std::string_view text) {
   if (text.starts_with('"') && text.ends_with('"'))
     throw Error(ErrorKind::Usage, "Filter expressions enclosed in '\"' are not supported.");
   std::map<ThreadKey, LaneMask> matches;
+  ParsedByScope parsed;
   Tour(session, [&](const Focus& focus, bool names_lane) {
-    if (!passes(session, focus, selection, text)) return;
+    if (!passes(session, focus, selection, text, parsed)) return;
     LaneMask& lanes = matches[focus.key()];
     if (names_lane) lanes.add(focus.lane);
   }).run(selection);

@@ -79,6 +79,29 @@ std::string frame_cell(Session& session, ThreadKey thread) {
   }
 }
 
+std::vector<std::string> row_without_frame(Session& session, ThreadKey thread, bool with_global_id) {
+  std::vector<std::string> row{thread == session.debugger.focus().key() ? "*" : "", id_cell(session, thread),
+                               named_target_id(session, thread), ""};
+  if (with_global_id) row.insert(row.begin() + 2, std::to_string(session.debugger.global_number(thread)));
+  return row;
+}
+
+// Of thousands of threads only a sample sets the widths, so that the first screen comes at once.
+Table table_for(Session& session, const std::vector<ThreadKey>& threads, bool with_global_id) {
+  constexpr std::size_t kMostMeasured = 512;
+  constexpr std::size_t kSample = 40;
+  std::vector<Table::Column> columns{{" "}, {"Id", 4}, {"Target Id", 17}, {"Frame", 5}};
+  if (with_global_id) columns.insert(columns.begin() + 2, {"GId", 4});
+  Table table(std::move(columns));
+  for (std::size_t i = 0; i < threads.size(); ++i) {
+    const bool is_sampled =
+        i < kSample || i + 1 == threads.size() || threads[i] == session.debugger.focus().key();
+    if (is_sampled || threads.size() <= kMostMeasured)
+      table.fit(row_without_frame(session, threads[i], with_global_id));
+  }
+  return table;
+}
+
 void list_threads(Session& session, std::string_view text) {
   bool with_global_id = false;
   bool stopped_only = false;
@@ -89,23 +112,22 @@ void list_threads(Session& session, std::string_view text) {
     items.push_back(take_thread_item(rest, variable_reader(session)));
 
   const Focus focus = session.debugger.focus();
-  std::vector<Table::Column> columns{{" "}, {"Id", 4}, {"Target Id", 17}, {"Frame", 5}};
-  if (with_global_id) columns.insert(columns.begin() + 2, {"GId", 4});
-  Table table(std::move(columns));
-  for (const ThreadKey thread : all_threads(session)) {
+  std::vector<ThreadKey> threads = all_threads(session);
+  std::erase_if(threads, [&](ThreadKey thread) { return !is_listed(focus, thread, items); });
+  const Table table = table_for(session, threads, with_global_id);
+  bool has_rows = false;
+  for (const ThreadKey thread : threads) {
     check_interrupt();
-    if (!is_listed(focus, thread, items)) continue;
-    std::vector<std::string> row{thread == focus.key() ? "*" : "", id_cell(session, thread),
-                                 named_target_id(session, thread), frame_cell(session, thread)};
+    std::vector<std::string> row = row_without_frame(session, thread, with_global_id);
+    row.back() = frame_cell(session, thread);
     if (stopped_only && (row.back() == "(running)" || row.back() == "(unavailable)")) continue;
-    if (with_global_id) row.insert(row.begin() + 2, std::to_string(session.debugger.global_number(thread)));
-    table.add_row(std::move(row));
+    if (!std::exchange(has_rows, true)) session.console.write(table.heading());
+    session.console.write(table.line(row));
   }
-  if (table.empty()) {
+  if (!has_rows) {
     return session.console.print("No {}threads{}.\n", stopped_only ? "stopped " : "",
                                  text.empty() ? "" : fmt::format(" match '{}'", text));
   }
-  session.console.write(table.text());
   if (text.empty() && !(focus.thread && is_alive(session, focus.key())))
     session.console.write("\nNo selected thread.  See `help thread'.\n");
 }

@@ -15,7 +15,8 @@ namespace {
 // Absent unless the caller's debug information tells it.
 std::optional<Value> entry_value(Session& session, const Frame& frame, const std::string& name) {
   const Function* function = frame.function();
-  if (function == nullptr || function->unit == nullptr || !function->unit->is_optimized())
+  if (function == nullptr || function->unit == nullptr ||
+      frame.place().module->kind() == ModuleKind::Device || !function->unit->is_optimized())
     return std::nullopt;
   for (const VariableRef& parameter : frame.arguments()) {
     if (parameter.variable->name != name) continue;

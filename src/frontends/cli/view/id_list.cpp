@@ -92,7 +92,8 @@ std::vector<NumberRange> take_number_list(std::string_view& text, const Variable
     const std::string_view word = take_word(text);
     std::string_view rest = word;
     const std::optional<NumberRange> range = take_range(rest, read_variable);
-    if (!range || !rest.empty()) throw Error(ErrorKind::Usage, "Invalid number \"{}\".", word);
+    if (!range || !rest.empty() || range->last >= std::numeric_limits<int>::max())
+      throw Error(ErrorKind::Usage, "Invalid number \"{}\".", word);
     ranges.push_back(*range);
   }
   return ranges;

@@ -19,6 +19,12 @@ class Table {
   bool empty() const { return rows_.empty(); }
   std::string text() const;
 
+  // For a table that is shown as it is made: fit some rows, and then take each line. A cell that turns out to
+  // be wider than its column pushes the rest of its row along.
+  void fit(const std::vector<std::string>& cells);
+  std::string heading() const;
+  std::string line(const std::vector<std::string>& cells) const;
+
  private:
   std::vector<Column> columns_;
   std::vector<std::vector<std::string>> rows_;
