@@ -10,6 +10,11 @@
 
 namespace lanedb::opencl {
 
+// In a function that runs a sub-group lane by lane, how many pointers lead to a variable; elsewhere 0.
+int lane_pointers(const Function& function);
+// Where such a function has set up its first lane, which can be later than the end of its prologue.
+LineInfo first_statement(const Module& module, const Function& function);
+
 // Work-items and their variables on Intel's CPU runtime, for SYCL and OpenCL C alike.
 //
 // A thread runs one work-group. A function that reaches a barrier, itself or through a call, loops over the
@@ -42,6 +47,8 @@ class IntelKernels {
   std::optional<Dim3> current_id(const Frame& frame) const;
   std::optional<WorkItem> with_sizes(const Frame& frame, const Dim3& global_id) const;
   Value read(const VariableRef& variable, const Frame& frame, const Viewpoint& viewpoint) const;
+  Value read_in_lane(const VariableRef& variable, VariableSlot where, const Frame& frame,
+                     const Viewpoint& viewpoint) const;
   std::optional<std::uint64_t> in_current_record(std::uint64_t address, const Frame& frame) const;
   std::optional<std::int64_t> lanes_ahead(const Frame& frame) const;
 

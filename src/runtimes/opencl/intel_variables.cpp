@@ -86,7 +86,8 @@ const IntelKernels::GroupLoop* IntelKernels::loop_of(const Module& module, const
 
 bool IntelKernels::loops_over_group(const Frame& frame) const {
   const CodePlace& place = frame.place();
-  return frame.kind() == FrameKind::Physical && place.function && loop_of(*place.module, *place.function);
+  return frame.kind() == FrameKind::Physical && place.function &&
+         (lane_pointers(*place.function) != 0 || loop_of(*place.module, *place.function));
 }
 
 // The same place in the record of the work-item or sub-group that is running. Absent if `address` is in none.
@@ -113,8 +114,11 @@ Value IntelKernels::read(const VariableRef& source, const Frame& frame, const Vi
   const Function& function = *frame.place().function;
   const Type& type = *variable.type;
   const GroupLoop* loop = loop_of(*source.module, function);
-  const std::optional<VariableSlot> where = loop ? slot_of(variable, function) : std::nullopt;
+  const std::optional<VariableSlot> where = slot_of(variable, function);
   if (!where || frame.is_in_prologue()) return read_variable(source, frame, viewpoint);
+  if (where->loads != 0 && lane_pointers(function) != 0)
+    return read_in_lane(source, *where, frame, viewpoint);
+  if (!loop) return read_variable(source, frame, viewpoint);
   const auto lost = [&] { return Value::absent(type, "not kept past the barrier", viewpoint); };
 
   if (where->loads == 0) {
@@ -129,30 +133,39 @@ Value IntelKernels::read(const VariableRef& source, const Frame& frame, const Vi
     return object ? Value::of(type, bytes_of(*object), viewpoint) : lost();
   }
 
-  std::optional<std::uint64_t> address = read_word(frame, where->slot);
-  if (where->loads == 1) {
-    const auto current = address ? in_current_record(*address, frame) : std::nullopt;
-    if (current) return Value::at(type, generic_address(*current), viewpoint);
-    // Any other pointer there has not been set yet.
-    return variable.is_parameter ? read_variable(source, frame, viewpoint)
-                                 : Value::absent(type, "not set yet", viewpoint);
-  }
+  if (!work_item(frame).item) return Value::absent(type, "between work-items", viewpoint);
+  const auto current = in_current_record(read_word(frame, where->slot).value_or(0), frame);
+  if (current && where->loads == 1) return Value::at(type, generic_address(*current), viewpoint);
+  // A parameter that is passed by its address may be anywhere, and that address may itself be in the record.
+  if (current && where->loads == 2)
+    return Value::at(type, generic_address(read_word(frame, *current).value_or(0)), viewpoint);
+  return variable.is_parameter ? read_variable(source, frame, viewpoint)
+                               : Value::absent(type, "not set yet", viewpoint);
+}
 
-  // A sub-group's record has an array for the variable, and a pointer to one lane's element.
+// The variable is an array over the sub-group, and the pointers lead to the element of the frame's last lane.
+Value IntelKernels::read_in_lane(const VariableRef& source, VariableSlot where, const Frame& frame,
+                                 const Viewpoint& viewpoint) const {
+  const Type& type = *source.variable->type;
   const std::optional<std::int64_t> lanes = lanes_ahead(frame);
-  if (address) address = read_word(frame, *address);
-  const auto element = address && where->loads == 2 ? in_current_record(*address, frame) : std::nullopt;
-  if (!element && lanes == 0 && frame.level() == 0) return read_variable(source, frame, viewpoint);
-  if (!element || !lanes) return lost();
-  return Value::at(type, generic_address(*element + static_cast<std::uint64_t>(*lanes) * type.size()),
-                   viewpoint);
+  if (!lanes) return Value::absent(type, "work-item not known", viewpoint);
+  const int pointers = lane_pointers(*frame.place().function);
+  std::uint64_t address = read_word(frame, where.slot).value_or(0);
+  for (int load = 1; load < std::min(where.loads, pointers); ++load)
+    address = read_word(frame, address).value_or(0);
+  address = in_current_record(address, frame).value_or(address);
+  address += static_cast<std::uint64_t>(*lanes) * (where.loads > pointers ? sizeof address : type.size());
+  if (where.loads > pointers) address = read_word(frame, address).value_or(0);
+  return where.loads < pointers ? Value::optimized_out(type, viewpoint)
+                                : Value::at(type, generic_address(address), viewpoint);
 }
 
 void IntelKernels::edit_variables(const LookupContext& place, std::vector<FrameVariable>& variables) const {
   const Scope* outermost = place.scope;
   while (outermost->parent) outermost = outermost->parent;
   const Function& function = *outermost->function;
-  const bool has_loop = !is_optimized(function) && loop_of(*place.module, function);
+  const bool has_loop =
+      !is_optimized(function) && (lane_pointers(function) != 0 || loop_of(*place.module, function));
   for (FrameVariable& variable : variables) {
     if (variable.name.starts_with("__ocl_dbg_")) {
       variable.is_listed = false;

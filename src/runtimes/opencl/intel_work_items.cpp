@@ -65,6 +65,14 @@ std::optional<Launch> read_launch(const Frame& frame, std::optional<std::uint64_
   return launch;
 }
 
+// The code that moves a sub-group on to its next lane has no line.
+bool is_changing_lanes(const Frame& frame) {
+  const CodePlace& place = frame.place();
+  const std::optional<LineInfo> line = frame.level() == 0 ? place.module->line_at(place.pc) : std::nullopt;
+  return line &&
+         (line->is_generated || place.pc < first_statement(*place.module, *place.function).range.begin);
+}
+
 // The compiler adds these variables to every function.
 std::optional<Dim3> own_id(const Frame& frame) {
   const Function* function = frame.place().function;
@@ -86,6 +94,23 @@ std::optional<Dim3> own_id(const Frame& frame) {
 }
 
 }  // namespace
+
+int lane_pointers(const Function& function) {
+  for (const Variable* variable :
+       function.scope() ? function.scope()->variables() : std::vector<const Variable*>{})
+    if (variable->name == "__ocl_dbg_gid0")
+      return slot_of(*variable, function).value_or(VariableSlot{}).loads;
+  return 0;
+}
+
+LineInfo first_statement(const Module& module, const Function& function) {
+  const Pc start = module.after_prologue(function);
+  const LineInfo marked = module.line_at(start).value_or(LineInfo{});
+  if (marked.line != module.line_at(module.loaded_at(function.entry)).value_or(marked).line) return marked;
+  for (const LineInfo& row : module.lines_of(function))
+    if (row.range.begin > start && row.line != marked.line) return row;
+  return marked;
+}
 
 std::optional<std::uint64_t> IntelKernels::runtime_variable(const Frame& frame, std::string_view name,
                                                             std::uint64_t word) const {
@@ -152,12 +177,11 @@ WorkItemAnswer IntelKernels::work_item(const Frame& frame) const {
       return {{},
               is_opencl_c(*function) ? "the kernel is optimized; build it with -cl-opt-disable"
                                      : "the kernel is optimized; build it with -O0"};
-    if (each->is_in_prologue()) {
-      if (loop_of(module, *function)) break;
-      continue;
-    }
+    const bool loops = loop_of(module, *function) || lane_pointers(*function) != 0;
+    if (each->is_in_prologue() && !loops) continue;
+    if (each->is_in_prologue() || (lane_pointers(*function) != 0 && is_changing_lanes(*each))) break;
     const std::optional<Dim3> id = current_id(*each);
-    if (!id && !loop_of(module, *function)) continue;
+    if (!id && !loops) continue;
     if (std::optional<WorkItem> item = id ? with_sizes(*each, *id) : std::nullopt) return {item};
     break;
   }

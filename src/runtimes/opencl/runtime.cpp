@@ -130,7 +130,9 @@ class OpenClRuntime final : public Runtime {
         resolution.has_file ? std::nullopt : in_recovered_file(spec, module);
     if (moved) resolution = resolve(*moved, module);
     if (origin == Origin::PoclKernel) pocl_.refine(moved.value_or(spec), module, resolution);
-    if (origin == Origin::IntelProgram && !options_.break_in_wrappers) drop_wrappers(module, resolution);
+    if (origin != Origin::IntelProgram) return;
+    if (!options_.break_in_wrappers) drop_wrappers(module, resolution);
+    for (CodeLocation& location : resolution.locations) move_into_first_lane(module, location);
   }
 
   std::optional<std::string> explain(const BreakpointReview& review) const override {
@@ -173,6 +175,14 @@ class OpenClRuntime final : public Runtime {
       const Function* function = location.scope ? location.scope->function : location.function;
       return function && is_opencl_c(*function) && is_intel_wrapper(module, *function);
     });
+  }
+
+  static void move_into_first_lane(const Module& module, CodeLocation& location) {
+    if (!location.function || lane_pointers(*location.function) == 0) return;
+    const LineInfo first = first_statement(module, *location.function);
+    if (location.pc >= first.range.begin) return;
+    location.pc = first.range.begin;
+    location.line = {first.file, first.line};
   }
 
   // Programs read their kernels from files that the runtime never hears of. A location in such a file is in

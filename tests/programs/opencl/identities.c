@@ -96,10 +96,16 @@ kernel void nested(global int* out, local int* scratch) {
 }
 
 #ifdef cl_intel_subgroups
+int sum_of(int value) {
+  int me = value;
+  int sum = sub_group_reduce_add(me);  // sub_groups: 1 up value
+  return sum;                          // sub_groups: 1 up value
+}
+
 int total(int value) {
   int me = value;
-  int sum = sub_group_reduce_add(me);  // sub_groups: 1 value
-  sum += 1;                            // sub_groups: 1 up kept
+  int sum = sum_of(me);  // sub_groups: 1 value
+  sum += 1;              // sub_groups: 1 up kept
   return sum + me;
 }
 
