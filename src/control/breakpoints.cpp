@@ -280,7 +280,7 @@ void Breakpoints::check_condition(const std::string& condition, BreakpointLocati
       place.scope = innermost;
   }
   try {
-    const std::unique_ptr<EvalContext> context = services_.context_at(location.inferior, place);
+    const std::unique_ptr<EvalContext> context = services_.context_at({location.inferior}, place);
     Expression expression = Expression::parse(condition, *context);
     expression.check_names(*context);
     location.condition = std::move(expression);
@@ -293,7 +293,7 @@ void Breakpoints::check_condition(const std::string& condition, BreakpointLocati
 void Breakpoints::require_valid_condition(const Breakpoint& breakpoint, const std::string& condition) {
   if (condition.empty()) return;
   if (breakpoint.watch) {
-    const auto context = services_.context_at(breakpoint.watch->inferior(), breakpoint.watch->place());
+    const auto context = services_.context_at({breakpoint.watch->inferior()}, breakpoint.watch->place());
     Expression::parse(condition, *context).check_names(*context);
   }
   std::string problem;

@@ -138,8 +138,10 @@ std::optional<std::size_t> LaneView::kernel_level() {
 std::optional<bool> LaneView::is_in_other_work_item() {
   if (inferior_.is_device()) return false;
   if (!first_work_item_) return std::nullopt;
-  const std::optional<WorkItem> now = runtimes_.work_item(stack().top()).item;
-  return now ? std::optional(now->global_id != first_work_item_->global_id) : std::nullopt;
+  const WorkItemAnswer now = runtimes_.work_item(stack().top());
+  if (now.item) return now.item->global_id != first_work_item_->global_id;
+  // In a kernel whose items can be told, code that belongs to none lies between two of them.
+  return now.why_unknown.empty() ? std::nullopt : std::optional(true);
 }
 
 std::vector<LineInfo> LaneView::lines_of(std::size_t level) {

@@ -21,8 +21,8 @@ class Services {
   virtual const Runtimes& runtimes() = 0;
   virtual Observer& observer() = 0;
   virtual std::unique_ptr<EvalContext> context(const Focus& focus) = 0;
-  // For parsing and checking names where no thread stands.
-  virtual std::unique_ptr<EvalContext> context_at(int inferior, const LookupContext& place) = 0;
+  // Names are looked up at `place`, wherever the focus stands. It need have no thread.
+  virtual std::unique_ptr<EvalContext> context_at(const Focus& focus, const LookupContext& place) = 0;
   virtual const PrintOptions& print_options() = 0;
 };
 

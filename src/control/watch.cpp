@@ -74,6 +74,11 @@ void Watch::bind_to_frame(const Scope& scope, const Focus& focus) {
 
 void Watch::arm() {
   if (home().target() == nullptr) return;
+  // In a new run, the same file is another module.
+  for (const Module* module : home().modules().modules()) {
+    if (!frame_ && place_.module != nullptr && module->path() == place_.module->path())
+      place_.module = module;
+  }
   if (const std::optional<Focus> focus = frame_ ? find_frame() : any_focus()) read(*focus);
   place_sites();
   if (return_pc_) return_site_ = home().sites().lease(*return_pc_);
@@ -116,7 +121,8 @@ void Watch::place_sites() {
 }
 
 void Watch::read(const Focus& focus) {
-  const std::unique_ptr<EvalContext> context = services_.context(focus);
+  // A name must not come to mean a local of whatever code touches the value.
+  const std::unique_ptr<EvalContext> context = services_.context_at(focus, place_);
   dependencies_ = {};
   try {
     Value value;

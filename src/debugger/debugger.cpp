@@ -35,8 +35,8 @@ struct Debugger::Parts : Services {
   const Runtimes& runtimes() override { return debugger.runtimes; }
   Observer& observer() override { return listener != nullptr ? *listener : nobody; }
   std::unique_ptr<EvalContext> context(const Focus& focus) override { return debugger.context(focus); }
-  std::unique_ptr<EvalContext> context_at(int inferior, const LookupContext& place) override {
-    return std::make_unique<FocusContext>(debugger, Focus{inferior}, place);
+  std::unique_ptr<EvalContext> context_at(const Focus& focus, const LookupContext& place) override {
+    return std::make_unique<FocusContext>(debugger, focus, place);
   }
   const PrintOptions& print_options() override { return debugger.print_options; }
 

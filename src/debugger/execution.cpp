@@ -114,7 +114,7 @@ Stop Execution::move(Plan& plan) {
   const FrameId before = top_of(focus);
   const SchedulerLocking& locking = coordinator_.options.locking;
   // As in GDB, `finish`, `until LOCATION` and `advance` count as continuing.
-  const bool is_step = plan.name() == "line" || plan.name() == "instruction";
+  const bool is_step = plan.is_step();
   Stop stop =
       Run(coordinator_, Run::Purpose::Plan, focus, is_step ? locking.in_steps : locking.in_continue, &plan)
           .until_stop();

@@ -28,6 +28,10 @@ class Plan {
  public:
   virtual ~Plan() = default;
   virtual std::string_view name() const = 0;
+  // Whether it is one of `step`, `next`, `stepi` and `nexti`, which `scheduler-locking step` is for.
+  virtual bool is_step() const { return false; }
+  // Whether it must end in the work-item in which it began.
+  virtual bool keeps_work_item() const { return true; }
   // Throws, with nothing changed, if the command makes no sense here.
   virtual Decision start(ThreadView& thread) = 0;
   virtual Decision on_stop(ThreadView& thread) = 0;

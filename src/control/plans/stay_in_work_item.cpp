@@ -27,7 +27,9 @@ Decision StayInWorkItem::on_stop(ThreadView& thread) {
 }
 
 Decision StayInWorkItem::keep_in_item(ThreadView& thread, Decision decision) {
-  if (!decision.is_done || is_finishing_ || thread.is_in_other_work_item() != true) return decision;
+  if (!decision.is_done || is_finishing_ || !plan_.keeps_work_item() ||
+      thread.is_in_other_work_item() != true)
+    return decision;
   const std::optional<std::size_t> kernel_level = thread.kernel_level();
   if (kernel_level) group_end_ = ReturnTo::caller_of(thread, *kernel_level);
   if (!group_end_) return decision;

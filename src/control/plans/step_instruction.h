@@ -12,6 +12,8 @@ class StepInstruction : public Plan {
   explicit StepInstruction(bool over_calls) : over_calls_(over_calls) {}
 
   std::string_view name() const override { return "instruction"; }
+  bool is_step() const override { return true; }
+  bool keeps_work_item() const override { return false; }
   Decision start(ThreadView& thread) override;
   Decision on_stop(ThreadView& thread) override;
 

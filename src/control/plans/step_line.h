@@ -18,6 +18,7 @@ class StepLine : public Plan {
   explicit StepLine(Kind kind) : kind_(kind) {}
 
   std::string_view name() const override { return "line"; }
+  bool is_step() const override { return true; }
   Decision start(ThreadView& thread) override;
   Decision on_stop(ThreadView& thread) override;
   Decision on_rejoin(ThreadView& thread) override;
