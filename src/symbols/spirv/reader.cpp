@@ -23,7 +23,7 @@ class Units {
     for (const Function& code : module_->functions()) {
       const Record description = catalog_.description_of(code);
       if (!code.has_body || description.tag() != Tag::Function) continue;
-      (by_id_[code.id] = &owner(description))->add_function(code);
+      (by_id_[code.id] = &owner(description))->add_function(code, description);
     }
   }
 

@@ -68,10 +68,9 @@ CompiledUnit::CompiledUnit(const Catalog& catalog, TypeReader& types, const Reco
   imports_.defer([this] { return read_imports(); });
 }
 
-bool CompiledUnit::is_optimized() const {
-  return std::any_of(functions_.begin(), functions_.end(), [this](const Function& code) {
-    return catalog_.description_of(code).has(flag::kOptimized);
-  });
+void CompiledUnit::add_function(const Function& code, const Record& description) {
+  functions_.push_back(code);
+  is_optimized_ |= description.has(flag::kOptimized);
 }
 
 std::vector<const SourceFile*> CompiledUnit::read_files(const Record& source) const {

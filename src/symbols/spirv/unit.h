@@ -14,11 +14,11 @@ class CompiledUnit : public Unit {
   CompiledUnit(const Catalog& catalog, TypeReader& types, const Record& record);
 
   // These come first, to share out the module.
-  void add_function(const Function& code) { functions_.push_back(code); }
+  void add_function(const Function& code, const Record& description);
   void add_entity(const Record& entity) { entities_.push_back(entity); }
 
   const UnitInfo& info() const override { return info_; }
-  bool is_optimized() const override;
+  bool is_optimized() const override { return is_optimized_; }
   std::span<const SourceFile* const> files() const override { return files_(); }
   const LineTable& lines() const override { return lines_(); }
   const lanedb::Function* function_at(FileAddress address) const override;
@@ -41,6 +41,7 @@ class CompiledUnit : public Unit {
   const Catalog& catalog_;
   TypeReader& types_;
   UnitInfo info_;
+  bool is_optimized_ = false;
   std::vector<Function> functions_;  // in the order of their offsets
   std::vector<Record> entities_;
   mutable ScopeReader scopes_;
