@@ -22,6 +22,7 @@ constexpr std::size_t kSmallSection = 1 << 20;
 
 DwarfInfo::DwarfInfo(std::shared_ptr<const ElfFile> file, SymbolTest has_symbol)
     : file_(std::move(file)), has_symbol_(std::move(has_symbol)) {
+  if (file_->header().e_machine == EM_CUDA) cubin_ = std::make_unique<cubin::Cubin>(file_);
   supplement_.defer([this] { return find_supplementary_file(*file_); });
   all_units_.defer([this] { return open(); });
   by_address_.defer([this] { return map_units(); });

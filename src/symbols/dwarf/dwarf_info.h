@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "symbols/cubin/cubin.h"
 #include "symbols/debug_info.h"
 #include "symbols/dwarf/dwarf_unit.h"
 #include "symbols/dwarf/entity_reader.h"
@@ -33,6 +34,8 @@ class DwarfInfo final : public DebugInfo, public std::enable_shared_from_this<Dw
 
   // For the parts of the reader.
   const ElfFile& file() const { return *file_; }
+  // Null unless the file is one.
+  const cubin::Cubin* cubin() const { return cubin_.get(); }
   TypeReader& types() const { return types_; }
   EntityReader& entities() const { return entities_; }
   const DwarfUnit& unit_of(Dwarf_CU* unit) const;
@@ -58,6 +61,7 @@ class DwarfInfo final : public DebugInfo, public std::enable_shared_from_this<Dw
   ByteView string_offsets_of(const DwarfUnit& unit) const;
 
   std::shared_ptr<const ElfFile> file_;
+  std::unique_ptr<const cubin::Cubin> cubin_;
   SymbolTest has_symbol_;
   Lazy<std::shared_ptr<const ElfFile>> supplement_;
   Lazy<std::vector<const DwarfUnit*>> all_units_;

@@ -138,6 +138,7 @@ const SourceFile* DwarfUnit::file(std::uint64_t number) const {
 }
 
 bool DwarfUnit::detect_optimization() const {
+  if (owner_.cubin()) return false;  // it keeps variables in registers even so
   if (const std::optional<bool> recorded = optimization_in(info().producer)) return *recorded;
   // Otherwise judge by a sample: unoptimised code keeps nearly every variable in one place in memory.
   constexpr int kSample = 64;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "symbols/cubin/locations.h"
 #include "symbols/dwarf/dwarf_info.h"
 #include "symbols/dwarf/location_list.h"
 #include "symbols/names.h"
@@ -208,6 +209,12 @@ const Variable& EntityReader::variable(const Die& die) {
 }
 
 Location EntityReader::read_variable_location(const Die& die, const Type& type) {
+  if (owner_.cubin() && die.has(DW_AT_location)) {
+    Die around = die;
+    while (around && around.ranges().empty()) around = owner_.unit_of(die.unit()).parent_of(around);
+    return cubin::place_variable(*owner_.cubin(), die, read_location(owner_, die.own(DW_AT_location)),
+                                 type.size(), around ? raw(around.ranges().front().begin) : 0);
+  }
   if (const Attribute location = die.own(DW_AT_location)) {
     const std::vector<FileRange> around = owner_.unit_of(die.unit()).parent_of(die).ranges();
     return read_location(owner_, location,

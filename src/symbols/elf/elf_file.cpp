@@ -93,7 +93,8 @@ void ElfFile::read_segments() {
   const ByteView table = slice(header_.e_phoff, header_.e_phnum * sizeof(Elf64_Phdr));
   for (std::size_t i = 0; i < table.size() / sizeof(Elf64_Phdr); ++i) {
     const auto header = table_entry<Elf64_Phdr>(table, i);
-    if (header.p_type != PT_LOAD) continue;
+    // The driver places a cubin section by section, and leaves its segments at 0.
+    if (header.p_type != PT_LOAD || header_.e_machine == EM_CUDA) continue;
     segments_.push_back({{FileAddress{header.p_vaddr}, FileAddress{header.p_vaddr + header.p_memsz}},
                          slice(header.p_offset, header.p_filesz),
                          (header.p_flags & PF_X) != 0});

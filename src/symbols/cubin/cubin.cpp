@@ -1,0 +1,154 @@
+#include "symbols/cubin/cubin.h"
+
+#include <algorithm>
+
+#include "symbols/elf/byte_reader.h"
+
+namespace lanedb::cubin {
+namespace {
+
+constexpr unsigned kKernelFlag = 0x10;
+constexpr unsigned kFirstAbiWithShiftedFlags = 8;
+
+int generation_of(const Elf64_Ehdr& header) {
+  return static_cast<int>(
+      header.e_flags >> (header.e_ident[EI_ABIVERSION] >= kFirstAbiWithShiftedFlags ? 8 : 0) & 0xff);
+}
+
+// The range is as the file has it: offsets of the first and of the last instruction.
+Residence read_entry(ByteReader& reader) {
+  Residence entry;
+  entry.word = reader.read<std::uint32_t>();
+  entry.name = reader.string();
+  entry.home = reader.read<Register>();
+  entry.range.begin = reader.read<std::uint32_t>();
+  entry.range.end = reader.read<std::uint32_t>();
+  return entry;
+}
+
+bool is_general(Register id) {
+  return class_of(id) == RegisterClass::General;
+}
+
+}  // namespace
+
+Cubin::Cubin(std::shared_ptr<const ElfFile> file)
+    : file_(std::move(file)),
+      generation_(generation_of(file_->header())),
+      call_frames_(dwarf::CallFrames::Format::DebugFrame, {file_->contents(".debug_frame")}) {
+  read_functions();
+  index_register_map();
+}
+
+void Cubin::read_functions() {
+  const ByteView symbols = file_->contents(".symtab");
+  const ByteView names = file_->contents(".strtab");
+  for (std::size_t i = 0; i < symbols.size() / sizeof(Elf64_Sym); ++i) {
+    const auto symbol = table_entry<Elf64_Sym>(symbols, i);
+    if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx >= file_->sections().size()) continue;
+    const ElfSection& section = file_->sections()[symbol.st_shndx];
+    // An optimised kernel's subroutines lie inside it, and count as part of it.
+    if (!file_->is_loaded(section) || symbol.st_value != section.header.sh_addr) continue;
+    const ByteView bytes = file_->contents(section);
+    functions_.push_back({string_at(names, symbol.st_name),
+                          {symbol.st_value, symbol.st_value + bytes.size()},
+                          bytes,
+                          (symbol.st_other & kKernelFlag) != 0});
+  }
+  std::sort(functions_.begin(), functions_.end(),
+            [](const Code& a, const Code& b) { return a.range.begin < b.range.begin; });
+}
+
+void Cubin::index_register_map() {
+  const ByteView section = file_->contents(".nv_debug_info_reg_sass");
+  for (ByteReader reader(section); !reader.at_end();) {
+    const std::string_view function = reader.string();
+    const auto count = reader.read<std::uint32_t>();
+    const std::uint64_t begin = reader.position();
+    for (std::uint32_t i = 0; i < count && !reader.failed(); ++i) read_entry(reader);
+    if (reader.failed()) return;
+    // Static functions of two files may share a name, and then neither map can be trusted.
+    const auto [entry, is_new] =
+        register_maps_.emplace(function, section.subspan(begin, reader.position() - begin));
+    if (!is_new && as_text(entry->second) != as_text(section.subspan(begin, reader.position() - begin)))
+      entry->second = {};
+  }
+}
+
+const Code* Cubin::function_at(Pc pc) const {
+  const auto after = std::partition_point(functions_.begin(), functions_.end(),
+                                          [&](const Code& code) { return code.range.begin <= pc; });
+  return after != functions_.begin() && (after - 1)->range.contains(pc) ? &*(after - 1) : nullptr;
+}
+
+std::optional<Sass> Cubin::instruction_at(Pc pc) const {
+  const Code* function = function_at(pc);
+  if (!function) return std::nullopt;
+  return Sass(pc, function->bytes.subspan(pc - function->range.begin), generation_);
+}
+
+const UnwindRow* Cubin::unwind_row(Pc pc) const {
+  auto [entry, is_new] = rows_.try_emplace(pc);
+  if (is_new && function_at(pc)) entry->second = call_frames_.row_at(FileAddress{pc});
+  return entry->second ? &*entry->second : nullptr;
+}
+
+bool Cubin::overwrites(Pc pc, Register home) const {
+  const std::optional<Sass> instruction = instruction_at(pc);
+  return !instruction || !is_general(home) || instruction->may_write(number_of(home));
+}
+
+std::vector<Residence> Cubin::read_residences(const Code& function) const {
+  const auto map = register_maps_.find(function.name);
+  std::vector<Residence> all;
+  for (ByteReader reader(map != register_maps_.end() ? map->second : ByteView{}); !reader.at_end();) {
+    Residence entry = read_entry(reader);
+    entry.range = {function.range.begin + entry.range.begin, function.range.begin + entry.range.end + 1};
+    all.push_back(entry);
+  }
+  std::stable_sort(all.begin(), all.end(), [](const Residence& a, const Residence& b) {
+    return std::pair(a.home, a.range.begin) < std::pair(b.home, b.range.begin);
+  });
+  for (auto entry = all.begin(); entry != all.end(); ++entry) {
+    // Under register pressure a range runs on after its register has been given to another value.
+    for (auto next = entry + 1; is_general(entry->home) && next != all.end() && next->home == entry->home &&
+                                next->range.begin < entry->range.end;
+         ++next) {
+      if (next->name != entry->name && next->range.begin > entry->range.begin &&
+          overwrites(next->range.begin, next->home))
+        entry->range.end = next->range.begin + 1;
+    }
+    // A range begins at the instruction that produces the value, which has not run yet when a lane stands
+    // there.
+    if (overwrites(entry->range.begin, entry->home)) entry->range.begin += kInstructionSize;
+  }
+  std::erase_if(all, [](const Residence& entry) { return entry.range.begin >= entry.range.end; });
+  return all;
+}
+
+const std::vector<Residence>& Cubin::residences(const Code& function) const {
+  auto [entry, is_new] = residences_.try_emplace(function.range.begin);
+  if (is_new) entry->second = read_residences(function);
+  return entry->second;
+}
+
+std::optional<Derivation> Cubin::derive(Pc pc, Register id) const {
+  const Code* function = function_at(pc);
+  if (!function) return std::nullopt;
+  for (const ElfSection& section : file_->sections()) {
+    if (!section.name.starts_with(".nv_debug_ptx_txt")) continue;
+    const PtxFunction ptx(as_text(file_->contents(section)), function->name);
+    if (ptx.is_empty()) continue;
+    // Several names for one register hold one value, but a name that nothing is known of may be the newer.
+    std::optional<Derivation> found;
+    for (const Residence& residence : residences(*function)) {
+      if (residence.home != id || !residence.range.contains(pc)) continue;
+      found = {ptx.formula_of(residence.name), residence.word};
+      if (!found->formula && !ptx.holds_kernel_parameter(residence.name)) return std::nullopt;
+    }
+    return found;
+  }
+  return std::nullopt;
+}
+
+}  // namespace lanedb::cubin
