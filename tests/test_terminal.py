@@ -1,6 +1,8 @@
 """Editing, completion, history, colour, paging and questions, on a capable terminal."""
 
 import os
+import signal
+import termios
 
 import pexpect
 import pytest
@@ -110,3 +112,14 @@ def test_quitting_with_a_live_program_asks_first(start):
     screen.type("\x04", "Quit anyway? (y or n) ")
     screen.type("y\n")
     assert screen.end() == 0
+
+
+def test_editing_survives_being_suspended(start):
+    screen = start()
+    modes = termios.tcgetattr(screen.process.child_fd)
+    screen.process.kill(signal.SIGSTOP)
+    os.waitpid(screen.process.pid, os.WUNTRACED)
+    modes[3] |= termios.ICANON
+    termios.tcsetattr(screen.process.child_fd, termios.TCSANOW, modes)
+    screen.process.kill(signal.SIGCONT)
+    screen.type("whatis gree\t", "ting")

@@ -108,10 +108,15 @@ void print_frame_layout(Session& session, const Frame& frame) {
     console.print(" Arguments: {}\n", arguments_text(session, frame));
     return;
   }
-  // Below the return address and the saved frame pointer.
-  const std::uint64_t base = cfa->offset - 16;
-  console.print(" Arglist at {:#x}, args: {}\n", base, arguments_text(session, frame));
-  console.print(" Locals at {:#x}, Previous frame's sp is {:#x}\n", base, cfa->offset);
+  if (frame.kind() == FrameKind::Signal) {
+    console.print(" Arglist at unknown address.\n Locals at unknown address, Previous frame's sp is {:#x}\n",
+                  cfa->offset);
+  } else {
+    // Below the return address and the saved frame pointer.
+    const std::uint64_t base = cfa->offset - 16;
+    console.print(" Arglist at {:#x}, args: {}\n", base, arguments_text(session, frame));
+    console.print(" Locals at {:#x}, Previous frame's sp is {:#x}\n", base, cfa->offset);
+  }
   const Frame* caller = frame.caller();
   while (caller != nullptr && caller->id().physical() == frame.id().physical()) caller = caller->caller();
   if (caller == nullptr) return;

@@ -96,10 +96,10 @@ std::string real_type_note(Session& session, const Expression& expression, EvalC
   try {
     const Value value = expression.evaluate(context);
     const bool is_pointer = value.kind() == TypeKind::Pointer;
+    if (!is_pointer && !value.layout().is_reference()) return "";
     const std::optional<Value> object = dynamic_object(is_pointer ? dereference(value) : referent(value));
     if (!object) return "";
-    const std::string_view suffix = is_pointer ? " *" : (value.layout().is_reference() ? " &" : "");
-    return fmt::format("/* real type = {}{} */\n", type_name(object->type()), suffix);
+    return fmt::format("/* real type = {} {} */\n", type_name(object->type()), is_pointer ? '*' : '&');
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::Interrupted) throw;
     return "";

@@ -87,9 +87,14 @@ void print_functions(Session& session, const NameQuery& query) {
   for (const FunctionRef& listed : listing.functions) {
     const Function& function = *listed.function;
     if (!report.wants(*function.type())) continue;
-    const std::string name = session.console.styled(Style::Function, function.qualified_name);
-    report.add(function.declaration, fmt::format("{}{};", function.is_external ? "" : "static ",
-                                                 declaration_of(*function.type(), name)));
+    // In C++ the signature has the parameters already.
+    const std::string signature = function.signature();
+    const Type& type = signature != function.qualified_name && contains(signature, "(")
+                           ? function.type()->target()
+                           : *function.type();
+    report.add(function.declaration,
+               fmt::format("{}{};", function.is_external ? "" : "static ",
+                           declaration_of(type, session.console.styled(Style::Function, signature))));
   }
   report.add_symbols(listing.symbols);
 }

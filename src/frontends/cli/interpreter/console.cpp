@@ -79,6 +79,8 @@ std::size_t display_width(std::string_view text) {
 Console::Console() : is_colour_terminal_(terminal_shows_colour()) {
   const char* no_colour = std::getenv("NO_COLOR");
   options.styled = is_colour_terminal_ && (no_colour == nullptr || *no_colour == '\0');
+  // Emacs scrolls its own buffer.
+  options.pagination = std::getenv("INSIDE_EMACS") == nullptr;
   start_page();
 }
 

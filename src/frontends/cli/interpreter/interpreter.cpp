@@ -140,6 +140,7 @@ void Interpreter::run_input(Input& input) {
     const std::optional<std::string> line = read_joined_line(input, "");
     if (!line) break;
     execute(substitute_arguments(*line));
+    console.flush();
     finish_command();
     if (is_over_ != nullptr && (*is_over_)()) jump_ = Jump::EndOfList;
   }

@@ -2,12 +2,14 @@
 
 #include <langinfo.h>
 #include <poll.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <clocale>
+#include <csignal>
 #include <cstdio>
 #include <cwchar>
 
@@ -30,6 +32,15 @@ int read_character(EditLine*, wchar_t* character) {
     if (result == static_cast<std::size_t>(-1)) state = {};
     if (result <= 1) return 1;
   }
+}
+
+termios editing_modes;
+
+// After Ctrl-Z and `fg`, the terminal has the shell's modes.
+void restore_editing_modes(int) {
+  const int saved_errno = errno;
+  tcsetattr(STDIN_FILENO, TCSANOW, &editing_modes);
+  errno = saved_errno;
 }
 
 std::string mark_colours(std::string_view prompt) {
@@ -116,8 +127,11 @@ std::optional<std::string> LineEditor::read_line(const std::string& prompt) {
   el_resize(editor_);
   // Before the prompt shows, or the terminal would echo and edit what is typed at once.
   el_set(editor_, EL_PREP_TERM, 1);
+  tcgetattr(STDIN_FILENO, &editing_modes);
+  const auto old_handler = std::signal(SIGCONT, restore_editing_modes);
   int count = 0;
   const char* line = el_gets(editor_, &count);
+  std::signal(SIGCONT, old_handler);
   if (take_interrupt()) {
     std::fputs("\n", stdout);
     request_interrupt();

@@ -22,7 +22,8 @@ std::optional<Value> entry_value(Session& session, const Frame& frame, const std
     if (parameter.variable->name != name) continue;
     try {
       Value value = read_entry_value(parameter, frame, session.debugger.viewpoint(frame));
-      if (!value.is_partly_absent()) return value;
+      // What a reference or an address led to back then is not known, only what it leads to now.
+      if (!value.is_partly_absent() && !value.layout().is_reference() && !value.address()) return value;
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::Interrupted) throw;
     }

@@ -53,6 +53,7 @@ std::string source_lines_text(Session& session, const SourceFile& file, int firs
     throw Error(ErrorKind::NotFound, "Line number {} out of range; {} has {} lines.", first,
                 plain_file_name(session, file), count);
   }
+  session.view->last_missing_source.clear();
   first = std::max(first, 1);
   std::optional<Highlighter> highlighter;
   if (session.view->highlights_source && session.console.shows_colour()) {

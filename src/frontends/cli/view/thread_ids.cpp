@@ -1,5 +1,7 @@
 #include "frontends/cli/view/thread_ids.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "debugger/debugger.h"
@@ -68,6 +70,9 @@ ThreadChoice take_thread_id(const Session& session, std::string_view& text) {
   const LaneState lanes = target_of(session, choice.thread).lanes(choice.thread.thread);
   if (!lanes.has_lanes)
     throw Error(ErrorKind::Usage, "Thread {} does not have SIMD lanes: Cannot specify SIMD lane", id);
+  constexpr int kWidestIntelThread = 32;
+  if (*choice.lane >= std::max(lanes.width, kWidestIntelThread))
+    throw Error(ErrorKind::Usage, "Incorrect SIMD lane number: {}.", *choice.lane);
   if (*choice.lane >= lanes.width) {
     throw Error(ErrorKind::Usage, "SIMD lane {} is outside of SIMD width range {} in thread {}.",
                 *choice.lane, lanes.width, id);
