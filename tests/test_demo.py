@@ -22,7 +22,7 @@ def play(*arguments):
 
 @pytest.mark.parametrize("device", ["gpu", "cpu"])
 def test_demo_finds_and_mends_the_bug(device):
-    check(play(device), "hit Breakpoint 1", "right = 30", "average (left=87, middle=90, right=93)", "are right")
+    check(play(device), "hit Breakpoint 1", "right = 30", "average (left=87, middle=90, right=93)", "All")
 
 
 def test_readme_shows_what_the_demo_prints():

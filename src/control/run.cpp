@@ -221,7 +221,8 @@ Run::Outcome Run::check_on_mover() {
   } else if (!holds_devices_ && !coordinator_.queued_.empty() &&
              coordinator_.queued_.rbegin()->first.inferior != 1) {
     return take_queued_hit();
-  } else if (blocked_checks_ == kChecksBeforeWarning && target.threads().size() > 1) {
+  } else if (blocked_checks_ >= kChecksBeforeWarning && !std::exchange(has_warned_, true) &&
+             target.threads().size() > 1) {
     services_.observer().on_warning(
         "this thread is waiting, and scheduler-locking holds the others. Press Ctrl-C to get the prompt "
         "back.");

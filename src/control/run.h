@@ -81,6 +81,7 @@ class Run {
   bool is_resumed_ = false;
   bool is_paused_ = false;
   bool single_steps_ = false;
+  bool has_warned_ = false;
   std::map<int, int> passed_;
   Clock::time_point last_progress_;
   Clock::time_point last_check_;

@@ -232,7 +232,13 @@ SourceLine Debugger::main_line() const {
   const Module* module = entry ? modules.module_at(*entry) : nullptr;
   const std::optional<LineInfo> line =
       module ? module->line_at(module->after_prologue(*entry)) : std::nullopt;
-  return line ? SourceLine{line->file, line->line} : SourceLine{};
+  if (!line) return {};
+  // Optimised code may begin in a header that is inlined there.
+  const Function* main = module->function_at(*entry);
+  const SourceLine declaration = main != nullptr ? main->declaration : SourceLine{};
+  return declaration.file != nullptr && declaration.file->path != line->file->path
+             ? declaration
+             : SourceLine{line->file, line->line};
 }
 
 Execution& Debugger::execution() const {

@@ -14,11 +14,12 @@ namespace {
 
 std::shared_ptr<const SourceText> split_lines(std::string_view text, SourceText source = {}) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  if (text.empty()) return std::make_shared<SourceText>(std::move(source));
-  if (text.ends_with('\n')) text.remove_suffix(1);
-  for (std::string_view line : split(text, '\n')) {
-    if (line.ends_with('\r')) line.remove_suffix(1);
+  // Compilers end a line at LF, at CR LF and at a lone CR.
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
     source.lines.emplace_back(line);
+    text.remove_prefix(line.size());
+    if (!text.empty()) text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
   }
   return std::make_shared<SourceText>(std::move(source));
 }

@@ -16,6 +16,12 @@ auto first_answer(const std::vector<std::unique_ptr<Runtime>>& runtimes, Ask ask
   return decltype(ask(*runtimes.front())){};
 }
 
+CodePlace place_of(const CodeLocation& location) {
+  CodePlace place = location.module->describe(location.pc);
+  if (location.scope != nullptr) place.scope = location.scope;
+  return place;
+}
+
 }  // namespace
 
 void Runtimes::add(std::unique_ptr<Runtime> runtime) {
@@ -41,8 +47,7 @@ std::string Runtimes::frame_name(const Frame& frame) const {
 
 std::string Runtimes::location_name(const CodeLocation& location) const {
   if (location.module == nullptr) return location.symbol;
-  CodePlace place = location.module->describe(location.pc);
-  if (location.scope != nullptr) place.scope = location.scope;
+  const CodePlace place = place_of(location);
   if (std::optional<std::string> name = function_name(place)) return *name;
   const Function* function = place.scope != nullptr ? place.scope->function : location.function;
   return function != nullptr ? function->signature() : location.symbol;
@@ -77,6 +82,13 @@ std::string Runtimes::describe(const Frame& frame, const WorkItem& item) const {
 Resolution Runtimes::resolve(const LocationSpec& spec, const Module& module) const {
   Resolution resolution = lanedb::resolve(spec, module);
   for (const std::unique_ptr<Runtime>& runtime : runtimes_) runtime->refine(spec, module, resolution);
+  // A kernel's entry has code for the line that launches it.
+  if (module.kind() == ModuleKind::Device && spec.kind == LocationSpec::Kind::Line &&
+      !options.break_in_wrappers) {
+    std::erase_if(resolution.locations, [&](const CodeLocation& location) {
+      return role(place_of(location)) == CodeRole::Wrapper;
+    });
+  }
   return resolution;
 }
 

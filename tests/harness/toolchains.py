@@ -62,4 +62,7 @@ def build(source, flags=(), compiler="gcc"):
         if not binary.exists():
             arguments = ["-g", "-O0", source, *flags, "-o", binary]
             subprocess.run(compile_command(source, text, arguments, compiler), check=True, cwd=source.parent)
+        # A fresh checkout of the same text would otherwise be newer than its binary.
+        if binary.stat().st_mtime < source.stat().st_mtime:
+            os.utime(binary)
     return binary

@@ -17,11 +17,11 @@ int main(int argc, char** argv) {
   sycl::queue queue{gpu ? sycl::gpu_selector_v : sycl::cpu_selector_v};
   int* data = sycl::malloc_shared<int>(24, queue);
 
-  queue.parallel_for(sycl::range<2>{4, 6}, [=](sycl::item<2> item) {
-    const int cell = static_cast<int>(item.get_linear_id());  // @cell
-    data[cell] = cell;                                        // @fill
-  });                                                         // @fill-end
-  queue.wait();                                               // @wait
+  queue.parallel_for(sycl::range<2>{4, 6}, [=](sycl::item<2> item) {  // @launch
+    const int cell = static_cast<int>(item.get_linear_id());          // @cell
+    data[cell] = cell;                                                // @fill
+  });                                                                 // @fill-end
+  queue.wait();                                                       // @wait
 
   queue.submit([&](sycl::handler& handler) {
     sycl::local_accessor<int, 1> tile{8, handler};

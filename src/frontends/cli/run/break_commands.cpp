@@ -149,7 +149,7 @@ void Maker::add_dprintf(std::string_view arguments) {
 
 void Maker::add_at(BreakpointRequest request, const LocationSpec& typed) {
   if (typed.kind != LocationSpec::Kind::Default) {
-    request.spec = debugger_.anchored(typed, current_source_line(session_));
+    request.spec = debugger_.anchored(typed, origin_of(session_, typed));
   } else if (const Frame* frame = debugger_.find_frame(debugger_.focus())) {
     request.spec = {.kind = LocationSpec::Kind::Address, .expression = fmt::format("{:#x}", frame->pc())};
   } else {

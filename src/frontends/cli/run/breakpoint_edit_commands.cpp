@@ -8,7 +8,6 @@
 #include "debugger/debugger.h"
 #include "frontends/cli/run/breakpoint_text.h"
 #include "frontends/cli/run/run_commands.h"
-#include "frontends/cli/view/source_text.h"
 #include "frontends/cli/view/thread_ids.h"
 #include "stack/stack.h"
 #include "values/convert.h"
@@ -54,7 +53,7 @@ void clear(Session& session, std::string_view location) {
   std::string_view rest = location;
   const LocationSpec spec = parse_location_spec(rest);
   if (spec.kind != LocationSpec::Kind::Default) {
-    places = debugger.resolve(spec, current_source_line(session), debugger.focus());
+    places = debugger.resolve(spec, origin_of(session, spec), debugger.focus());
   } else if (const Frame* frame = debugger.find_frame(debugger.focus());
              frame != nullptr && frame->place().line) {
     places.push_back({.pc = frame->pc(), .line = {frame->place().line->file, frame->place().line->line}});

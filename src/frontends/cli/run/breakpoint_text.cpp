@@ -7,7 +7,9 @@
 #include "base/error.h"
 #include "control/breakpoints.h"
 #include "debugger/debugger.h"
+#include "frontends/cli/view/source_text.h"
 #include "frontends/cli/view/thread_ids.h"
+#include "stack/stack.h"
 
 namespace lanedb::cli {
 
@@ -23,6 +25,13 @@ std::string breakpoint_title(BreakpointKind kind, bool is_temporary, bool is_har
 std::string_view event_name(BreakpointKind kind) {
   constexpr std::array kNames = {"throw", "rethrow", "catch", "fork", "vfork", "exec"};
   return kNames.at(raw(kind) - raw(BreakpointKind::Throw));
+}
+
+SourceLine origin_of(const Session& session, const LocationSpec& spec) {
+  const Frame* frame = session.debugger.find_frame(session.debugger.focus());
+  if (spec.kind != LocationSpec::Kind::Offset || frame == nullptr || !frame->place().line)
+    return current_source_line(session);
+  return {frame->place().line->file, frame->place().line->line};
 }
 
 std::string set_ignore_count(Breakpoint& breakpoint, std::int64_t count) {

@@ -15,6 +15,8 @@ namespace lanedb::cli {
 std::string breakpoint_title(BreakpointKind kind, bool is_temporary, bool is_hardware = true);
 // "throw", "fork": the word after `catch`.
 std::string_view event_name(BreakpointKind kind);
+// What the spec counts from. An offset starts where the program stands, whatever has been listed since.
+SourceLine origin_of(const Session& session, const LocationSpec& spec);
 // Returns the sentence that confirms it.
 std::string set_ignore_count(Breakpoint& breakpoint, std::int64_t count);
 // All of `text` as numbers and ranges. Says so for each one that is no breakpoint, and leaves it out.
