@@ -15,8 +15,11 @@ class Units {
  public:
   explicit Units(std::shared_ptr<const Module> module)
       : module_(std::move(module)), catalog_(*module_), types_(catalog_) {
-    for (const Record& record : catalog_.units())
-      by_id_[record.id()] = &units_.emplace_back(catalog_, types_, record);
+    for (const Record& record : catalog_.units()) {
+      CompiledUnit& unit = units_.emplace_back(catalog_, types_, record);
+      by_id_[record.id()] = &unit;
+      if (record.source()) by_id_[record.source().id()] = &unit;
+    }
     if (units_.empty()) return;
     types_.set_c(units_.front().info().language == Language::OpenCl);
     for (const Record& entity : catalog_.entities()) owner(entity).add_entity(entity);
@@ -42,8 +45,11 @@ class Units {
   }
 
  private:
+  // In a linked module the translator makes one unit the parent of nearly everything, so the file decides
+  // where it can.
   CompiledUnit& owner(const Record& entity) {
-    const auto found = by_id_.find(catalog_.unit_of(entity).id());
+    auto found = by_id_.find(entity.source().id());
+    if (found == by_id_.end()) found = by_id_.find(catalog_.unit_of(entity).id());
     return found == by_id_.end() ? units_.front() : *found->second;
   }
 
@@ -51,7 +57,7 @@ class Units {
   Catalog catalog_;
   TypeReader types_;
   std::deque<CompiledUnit> units_;
-  std::unordered_map<Id, CompiledUnit*> by_id_;  // of a unit's record, or of one of its functions
+  std::unordered_map<Id, CompiledUnit*> by_id_;  // of a unit's record, its main file or a function
 };
 
 class ModuleDebugInfo : public DebugInfo {

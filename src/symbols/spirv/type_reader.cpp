@@ -69,10 +69,10 @@ Access access_of(const Record& record, Access usual) {
   return by_flag[record.flags() & flag::kAccess];
 }
 
-// The translator may cut a number to 32 bits, or widen it, whatever its type.
+// The width of a constant need not be its type's.
 std::int64_t extend(std::uint64_t value, const lanedb::Type& type) {
   const lanedb::Type& integer = type.resolved();
-  const std::uint64_t size = std::clamp<std::uint64_t>(integer.size(), 1, value >> 32 == 0 ? 4 : 8);
+  const std::uint64_t size = std::clamp<std::uint64_t>(integer.size(), 1, 8);
   const auto shift = static_cast<unsigned>(64 - 8 * size);
   return integer.is_signed() ? static_cast<std::int64_t>(value << shift) >> shift
                              : static_cast<std::int64_t>(value << shift >> shift);
