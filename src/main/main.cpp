@@ -5,6 +5,7 @@
 #include "debugger/debugger.h"
 #include "frontends/cli/cli.h"
 #include "runtimes/cxx/runtime.h"
+#include "runtimes/numba/runtime.h"
 #include "runtimes/opencl/runtime.h"
 #include "runtimes/sycl/runtime.h"
 
@@ -14,6 +15,7 @@ int main(int argc, char** argv) {
   const bool is_fast = std::getenv("LANEDB_NO_FAST_PATHS") == nullptr;
   Debugger debugger(add_virtual_gpu(
       make_linux_launcher({.displaced_stepping = is_fast, .range_traps = is_fast}), virtual_gpu_library()));
+  debugger.add_runtime(make_numba_runtime(debugger.runtimes.options));
   debugger.add_runtime(make_sycl_runtime(debugger.runtimes.options));
   debugger.add_runtime(make_opencl_runtime(debugger.runtimes.options));
   debugger.add_runtime(make_cxx_runtime(debugger.runtimes.options));

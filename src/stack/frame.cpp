@@ -26,7 +26,11 @@ std::string Frame::name() const {
 
 bool Frame::shows_address() const {
   if (has_inlined_callee_) return false;
-  return !place_.line || place_.line->range.begin != pc_ || !activation_->was_interrupted();
+  if (!place_.line || place_.line->range.begin != pc_ || !activation_->was_interrupted()) return true;
+  if (place_.line->is_statement) return false;
+  // A row that is no statement only continues its line.
+  const std::optional<LineInfo> before = place_.module->line_at(pc_ - 1);
+  return before && before->line == place_.line->line && before->file == place_.line->file;
 }
 
 std::vector<VariableRef> Frame::arguments() const {

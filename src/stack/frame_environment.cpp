@@ -92,7 +92,9 @@ std::optional<MachineValue> FrameEnvironment::entry_value(const Operation& opera
   const Frame* caller = frame_ && depth_ <= kMaxDepth ? calling_frame(*frame_) : nullptr;
   const CallSite* site = caller ? call_site_at(caller->place(), caller->pc()) : nullptr;
   if (!site || caller->activation().was_interrupted()) return std::nullopt;
-  const FrameEnvironment there(*caller->place().module, *caller, depth_ + 1);
+  FrameEnvironment there(*caller->place().module, *caller, depth_ + 1);
+  there.has_spared_registers_ = caller->activation().tail_depth == 0 &&
+                                caller->place().function->unit->info().producer.starts_with("GNU ");
   try {
     const Pc entry = frame_->activation().function;
     if (!calls_directly(modules_, there.module(), *site, frame_->place())) {

@@ -74,6 +74,14 @@ UnwindRow row_after(std::string_view code) {
   return row;
 }
 
+// Nothing has called the few instructions at a program's or the dynamic linker's entry point.
+bool is_start_up_code(const CodePlace& place) {
+  constexpr std::uint64_t kLongest = 128;
+  const std::optional<Pc> entry = place.module ? place.module->entry_point() : std::nullopt;
+  return entry && place.pc - *entry < kLongest &&
+         (!place.symbol || place.symbol->size == 0 || place.symbol->address == *entry);
+}
+
 // What returns from a signal handler: mov $15,%rax; syscall.
 bool is_signal_trampoline(std::string_view code) {
   return code.starts_with("\x48\xc7\xc0\x0f\0\0\0\x0f\x05"sv);
@@ -98,6 +106,8 @@ std::optional<UnwindRow> guess_unwind_row(const Activation& activation) {
   if (&activation.target().architecture() != &x86_64_architecture()) return std::nullopt;
   const std::string next = read_code(activation, activation.pc(), 9);
   if (is_signal_trampoline(next)) return row_of_signal_frame();
+  if (is_start_up_code(activation.place()))
+    return UnwindRow{.cfa_register = x86::kRsp, .return_address = x86::kRip};
   const std::optional<Symbol>& symbol = activation.place().symbol;
   // After a call to a bad address, and just before a return, the return address is on top.
   if (activation.was_interrupted() &&

@@ -224,6 +224,12 @@ class GlobalSearch {
     return !meaning_.empty();
   }
 
+  // A mistyped name must not turn out to be some private variable of the C library.
+  bool hides_statics(const Module& module) const {
+    return &module != context_.module && module.kind() == ModuleKind::Library &&
+           (module.path().starts_with("/lib") || module.path().starts_with("/usr/lib"));
+  }
+
   // Whether another unit may still have a better answer.
   bool is_incomplete() const {
     if (meaning_.variable) {
@@ -247,7 +253,7 @@ class GlobalSearch {
   }
 
   void offer_function(FunctionRef candidate, std::string_view name) {
-    if (!candidate.function) return;
+    if (!candidate.function || (!candidate.function->is_external && hides_statics(*candidate.module))) return;
     const std::vector<std::string> spellings = spellings_of(*candidate.function);
     if (std::any_of(spellings.begin(), spellings.end(), [&](const std::string& spelling) {
           return is_known_as(*candidate.function->unit, spelling, name, true);
@@ -262,7 +268,7 @@ class GlobalSearch {
     if (entry.kind == NameKind::Enumerator && !meaning_.enumerator && unit.type(entry))
       meaning_.enumerator = enumerator_of(*unit.type(entry), entry.name);
     const Variable* variable = entry.kind == NameKind::Variable ? unit.variable(entry) : nullptr;
-    if (!variable) return;
+    if (!variable || (!variable->is_external && hides_statics(module))) return;
     // Another unit's static variable is not what this unit's `extern` declares.
     if (declared_ && declared_->unit == unit_ && &unit != unit_ && !variable->is_external) return;
     if (!meaning_.variable || (is_incomplete() && variable->is_external))

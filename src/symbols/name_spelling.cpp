@@ -106,8 +106,10 @@ bool needs_blank(std::string_view before, std::string_view token, int template_d
 
 std::string standard_spelling(std::string_view name) {
   const bool is_plain = name.find_first_of(" ,(") == std::string_view::npos && !contains(name, ">>");
-  // What compilers make up for types without a name is no C++.
-  if (is_plain || contains(name, "lambda") || contains(name, "unnamed") || contains(name, "'"))
+  // What compilers make up for types without a name is no C++, and nor are the names of Numba's types.
+  constexpr std::string_view kForeign[] = {"lambda", "unnamed", "'", "({", "([", "dtype="};
+  if (is_plain || std::any_of(std::begin(kForeign), std::end(kForeign),
+                              [&](std::string_view mark) { return contains(name, mark); }))
     return std::string(name);
   std::string text;
   std::string_view before;

@@ -44,7 +44,8 @@ class Indexer {
     const std::vector<FileRange> ranges = code_ranges(die, file_);
     for (const FileRange range : ranges) index_.functions.add(range, die.key());
     if (!ranges.empty()) add(die, NameKind::Function);
-    position.in_function = true;
+    // PoCL puts a kernel's `local` arrays under a subprogram that has no attributes.
+    position.in_function = position.in_function || !ranges.empty() || !die.name().empty();
     return enter(die, position);
   }
 

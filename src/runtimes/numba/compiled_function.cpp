@@ -1,0 +1,153 @@
+#include "runtimes/numba/compiled_function.h"
+
+#include <algorithm>
+
+#include "arch/x86_registers.h"
+
+namespace lanedb::numba {
+
+// It is a `def` on line 2, a line for each tuple and each reduction, and so on to a `return`: an unbroken run
+// of numbers, apart from those that have no code.
+int last_generated_line(const Function& body) {
+  int reductions = 0;
+  int tuples = 0;
+  for (const Variable* variable : body.scope()->variables()) {
+    if (variable->is_parameter && variable->name.ends_with("__arr")) ++reductions;
+    if (variable->is_parameter && variable->name.starts_with("expanded__tuple__var")) ++tuples;
+  }
+  return 4 + (reductions > 0 ? 1 + 2 * reductions : 0) + (tuples + 1) / 2;
+}
+
+CompiledFunction::CompiledFunction(const Module& module, const Function& function, Origin origin)
+    : module_(module), function_(function), origin_(std::move(origin)) {
+  is_optimized_.defer([this] { return detect_optimization(); });
+  graph_.defer(
+      [this] { return std::make_unique<CodeGraph>(module_, module_.loaded_at(function_.ranges.front())); });
+  traffic_.defer([this]() -> std::unique_ptr<FrameTraffic> {
+    if (module_.kind() == ModuleKind::Device || is_optimized() || graph_()->blocks().empty()) return nullptr;
+    return std::make_unique<FrameTraffic>(trace_frame(*graph_(), frame_base() == x86::kRbp));
+  });
+}
+
+std::optional<Register> CompiledFunction::frame_base() const {
+  const LocationProgram& program = function_.frame_base().otherwise;
+  if (program.size() != 1 || program[0].op != Op::InRegister) return std::nullopt;
+  return Register(program[0].a);
+}
+
+std::optional<Place> CompiledFunction::place_of(const Variable& variable) const {
+  const LocationProgram& program = variable.location().otherwise;
+  if (program.size() != 1) return std::nullopt;
+  if (program[0].op == Op::FrameBase && frame_base())
+    return Place{*frame_base(), static_cast<std::int64_t>(program[0].a)};
+  if (program[0].op == Op::RegisterValue)
+    return Place{Register(program[0].a), static_cast<std::int64_t>(program[0].b)};
+  return std::nullopt;
+}
+
+bool CompiledFunction::detect_optimization() const {
+  if (module_.kind() == ModuleKind::Device) return false;
+  const std::vector<const Variable*>& variables = function_.scope()->variables();
+  const auto has_slot = [this](const Variable* variable) { return place_of(*variable).has_value(); };
+  const auto is_elsewhere = [&](const Variable* variable) {
+    return !has_slot(variable) &&
+           (!variable->location().entries.empty() || !variable->location().otherwise.empty());
+  };
+  return std::any_of(variables.begin(), variables.end(), is_elsewhere) ||
+         (!variables.empty() && std::none_of(variables.begin(), variables.end(), has_slot));
+}
+
+// Numba takes lines of its own files into the user's where it expands a call such as sum() in a parallel
+// function.
+bool CompiledFunction::is_foreign(int line) const {
+  if (origin_.loop) return !origin_.contains(line);
+  if (!origin_.source || origin_.contains(line)) return false;
+  // A function of the same file that is inlined here has its own lines.
+  const PythonSource::Definition* other = origin_.source->definition_at(line);
+  return !other || !origin_.source->mentions("inline", other->first_line, other->def_line);
+}
+
+void CompiledFunction::correct_lines(const CodeGraph& graph, std::vector<int>& lines) const {
+  const int header = origin_.function->declaration.line;
+  const bool has_body_lines =
+      std::any_of(lines.begin(), lines.end(), [&](int line) { return line > header; });
+  const std::optional<CodeGraph::Loop> loop = origin_.loop ? graph.outermost_loop() : std::nullopt;
+  const int generated = origin_.loop ? last_generated_line(function_) : 0;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const bool is_header =
+        has_body_lines && lines[i] <= header && (lines[i] >= origin_.first_line || !origin_.source);
+    const std::vector<std::size_t>& next = graph.blocks()[i].successors;
+    // A loop near the top of its file shares line numbers with the generated code, which ends each iteration
+    // too.
+    const bool ends_iteration = loop && std::find(next.begin(), next.end(), loop->header) != next.end();
+    const bool is_generated = lines[i] <= generated && (!loop || !loop->body[i] || ends_iteration);
+    if (is_header || is_generated || is_foreign(lines[i])) lines[i] = 0;
+  }
+}
+
+std::vector<LineRow> CompiledFunction::corrected_rows(const LineTable& table) const {
+  const std::span<const LineRow> own = table.rows_in(function_.ranges.front());
+  written_lines_ = table;
+  const int header = origin_.loop ? origin_.loop->line : function_.declaration.line;
+  if (!is_optimized()) {
+    line_flow_ = std::make_unique<LineFlow>(
+        module_, function_, table, header,
+        [this](const CodeGraph& graph, std::vector<int>& lines) { correct_lines(graph, lines); });
+    if (line_flow_->is_usable()) return line_flow_->rows(module_, origin_.file);
+    line_flow_.reset();
+  }
+  std::vector<LineRow> rows(own.begin(), own.end());
+  std::erase_if(rows, [](const LineRow& row) { return row.is_end; });
+  if (!origin_.loop) return rows;
+  const int generated = last_generated_line(function_);
+  for (LineRow& row : rows) {
+    if (!row.file || row.file->name != "<string>") continue;
+    row.file = origin_.file;
+    if (row.line > std::max(generated, header) && !is_foreign(row.line)) continue;
+    row.line = header;
+    row.is_statement = false;
+  }
+  return rows;
+}
+
+std::optional<std::vector<Pc>> CompiledFunction::stops(int line) const {
+  function_.unit->lines();  // corrects them, if that is still to do
+  return line_flow_ ? std::optional(line_flow_->stops(line)) : std::nullopt;
+}
+
+std::unique_ptr<SlotFlow> CompiledFunction::follow(std::vector<Slot> slots) const {
+  const auto can_move = [this](const Slot& slot) {
+    return traffic()->moves_stack && slot.extent.place.base == x86::kRsp;
+  };
+  if (!traffic() || slots.size() > SlotFlow::kMaxSlots || std::any_of(slots.begin(), slots.end(), can_move))
+    return nullptr;
+  const LineTable& current = function_.unit->lines();
+  const LineTable& table = written_lines_.rows().empty() ? current : written_lines_;
+  return std::make_unique<SlotFlow>(*graph_(), *traffic(), std::move(slots), [&](Pc pc) {
+    const auto match = table.find(module_.file_address(pc));
+    return match ? match->row->line : 0;
+  });
+}
+
+// The block that tests the loop's iterator copies the index to a slot that is cleared only in other blocks.
+std::optional<Place> CompiledFunction::loop_index() const {
+  const std::optional<CodeGraph::Loop> loop =
+      origin_.loop && traffic() ? graph_()->outermost_loop() : std::nullopt;
+  if (!loop) return std::nullopt;
+  std::set<Place> left;
+  for (const StackAccess& access : traffic()->accesses[loop->test])
+    if (access.is_store && access.extent.size == 8 && !access.constant) left.insert(access.extent.place);
+  for (const StackAccess& access : traffic()->accesses[loop->test])
+    if (access.stores_zero()) left.erase(access.extent.place);
+  std::erase_if(left, [this](Place place) { return !traffic()->cleared.contains(place); });
+  return left.size() == 1 ? std::optional(*left.begin()) : std::nullopt;
+}
+
+std::optional<Place> CompiledFunction::result_pointer() const {
+  if (!traffic() || traffic()->moves_stack) return std::nullopt;
+  for (const StackAccess& access : traffic()->accesses.front())
+    if (access.stores_first_argument) return access.extent.place;
+  return std::nullopt;
+}
+
+}  // namespace lanedb::numba

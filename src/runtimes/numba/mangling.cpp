@@ -1,0 +1,57 @@
+#include "runtimes/numba/mangling.h"
+
+#include <charconv>
+
+#include "base/text.h"
+
+namespace lanedb::numba {
+namespace {
+
+// Numba writes other characters as _XX, and leaves underscores as they are, so only likely ones are turned
+// back.
+std::string unescape(std::string_view part) {
+  if (!part.starts_with("_3c") || !part.ends_with("_3e") || part.size() < 6) return std::string(part);
+  return "<" + std::string(part.substr(3, part.size() - 6)) + ">";
+}
+
+}  // namespace
+
+std::vector<std::string> name_parts(std::string_view name) {
+  std::vector<std::string> parts;
+  if (name.starts_with("cfunc.")) {
+    parts.emplace_back("cfunc");
+    name.remove_prefix(6);
+  }
+  if (!name.starts_with("_ZN")) return {};
+  name.remove_prefix(3);
+  for (;;) {
+    const bool is_tag = name.starts_with('B');
+    if (is_tag) name.remove_prefix(1);
+    std::size_t length = 0;
+    const char* const end = std::from_chars(name.data(), name.data() + name.size(), length).ptr;
+    name.remove_prefix(end - name.data());
+    if (length == 0 || length > name.size()) return {};
+    const std::string_view part = name.substr(0, length);
+    name.remove_prefix(length);
+    if (!is_tag) {
+      parts.push_back(unescape(part));
+      continue;
+    }
+    // Its first tag is a version, such as v12, and its second holds the compiler's flags.
+    const bool is_version =
+        part.size() > 1 && part[0] == 'v' && parse_integer(part.substr(1)) && name.starts_with('B');
+    return is_version ? parts : std::vector<std::string>{};
+  }
+}
+
+bool is_wrapper(std::string_view name) {
+  if (name.starts_with("_ZN7cpython") || name.starts_with("cfunc.")) return !name_parts(name).empty();
+  return name.starts_with("__gufunc__.") || name.starts_with("__ufunc__.") || name.starts_with(".kernel.");
+}
+
+bool is_numba_function(const Function& function) {
+  if (function.unit && function.unit->info().producer == "clang (Numba)") return true;
+  return function.declaration.file && function.declaration.file->name.ends_with(".py");
+}
+
+}  // namespace lanedb::numba

@@ -1,0 +1,140 @@
+#include "runtimes/numba/python_source.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <fstream>
+#include <iterator>
+
+#include "base/text.h"
+#include "symbols/names.h"
+
+namespace lanedb::numba {
+namespace {
+
+// Follows strings and brackets from one line to the next.
+class Scanner {
+ public:
+  bool is_between_statements() const { return quote_.empty() && depth_ == 0 && !is_continued_; }
+
+  std::string strip(std::string_view line) {
+    std::string code;
+    for (std::size_t i = 0; i < line.size(); ++i) {
+      const std::string_view rest = line.substr(i);
+      if (!quote_.empty()) {
+        if (rest.starts_with(quote_)) {
+          i += quote_.size() - 1;
+          quote_.clear();
+        } else if (rest[0] == '\\') {
+          ++i;
+        }
+        continue;
+      }
+      if (rest[0] == '#') break;
+      if (rest[0] == '"' || rest[0] == '\'') {
+        quote_.assign(rest.starts_with(std::string(3, rest[0])) ? 3 : 1, rest[0]);
+        i += quote_.size() - 1;
+      }
+      if (contains("([{", rest.substr(0, 1))) ++depth_;
+      if (contains(")]}", rest.substr(0, 1))) depth_ = std::max(depth_ - 1, 0);
+      code += rest[0];
+    }
+    is_continued_ = trim(line).ends_with('\\') && (!quote_.empty() || trim(code).ends_with('\\'));
+    if (quote_.size() == 1 && !is_continued_) quote_.clear();
+    return code;
+  }
+
+ private:
+  std::string quote_;
+  int depth_ = 0;
+  bool is_continued_ = false;
+};
+
+std::string_view leading_identifier(std::string_view text) {
+  text = trim(text);
+  return text.substr(0, std::find_if_not(text.begin(), text.end(), is_identifier_char) - text.begin());
+}
+
+}  // namespace
+
+std::optional<PythonSource> PythonSource::read(const std::string& path) {
+  constexpr off_t kLargest = 16 << 20;
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > kLargest)
+    return std::nullopt;
+  std::ifstream file(path, std::ios::binary);
+  if (!file) return std::nullopt;
+  return PythonSource(std::string(std::istreambuf_iterator<char>(file), {}));
+}
+
+PythonSource::PythonSource(std::string_view text) {
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  Scanner scanner;
+  for (std::string_view line : split(text, '\n')) {
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    const bool begins_statement = scanner.is_between_statements();
+    Line& added = lines_.emplace_back(Line{scanner.strip(line)});
+    if (begins_statement && !trim(added.code).empty())
+      added.indent = static_cast<int>(added.code.find_first_not_of(" \t"));
+  }
+  find_definitions();
+}
+
+void PythonSource::find_definitions() {
+  int decorated_from = 0;
+  for (int number = 1; number <= line_count(); ++number) {
+    const int indent = lines_[number - 1].indent;
+    if (indent < 0) continue;
+    std::string_view text = trim(code(number));
+    const bool is_decorator = text.starts_with('@');
+    if (decorated_from == 0) decorated_from = number;
+    if (take_word(text) == "def") {
+      Definition definition{std::string(leading_identifier(text)), decorated_from, number, number};
+      for (int next = number + 1; next <= line_count(); ++next) {
+        if (lines_[next - 1].indent >= 0 && lines_[next - 1].indent <= indent) break;
+        if (!trim(code(next)).empty()) definition.last_line = next;
+      }
+      definitions_.push_back(std::move(definition));
+    }
+    if (!is_decorator) decorated_from = 0;
+  }
+}
+
+std::string_view PythonSource::code(int line) const {
+  return line >= 1 && line <= line_count() ? std::string_view(lines_[line - 1].code) : "";
+}
+
+const PythonSource::Definition* PythonSource::definition_at(int line) const {
+  for (auto next = definitions_.rbegin(); next != definitions_.rend(); ++next)
+    if (next->first_line <= line && line <= next->last_line) return &*next;
+  return nullptr;
+}
+
+bool PythonSource::mentions(std::string_view word, int first_line, int last_line) const {
+  for (int line = first_line; line <= last_line && !word.empty(); ++line) {
+    const std::string_view text = code(line);
+    for (std::size_t at = 0; (at = text.find(word, at)) != std::string_view::npos; ++at)
+      if ((at == 0 || !is_identifier_char(text[at - 1])) && leading_identifier(text.substr(at)) == word)
+        return true;
+  }
+  return false;
+}
+
+std::optional<PythonSource::ParallelLoop> PythonSource::parallel_loop_around(int line) const {
+  std::optional<ParallelLoop> loop;
+  const Definition* definition = definition_at(line);
+  std::optional<int> indent;
+  for (int number = line; definition && number > definition->def_line; --number) {
+    const int own = lines_[number - 1].indent;
+    if (own < 0 || (indent && own >= *indent)) continue;
+    indent = own;
+    const std::vector<std::string_view> words = split_words(code(number));
+    if (words.size() < 4 || words[0] != "for" ||
+        !(contains(code(number), "prange") || contains(code(number), "pndindex")))
+      continue;
+    loop = {number, words[2] == "in" && contains(code(number), "prange") ? std::string(words[1]) : ""};
+  }
+  return loop;
+}
+
+}  // namespace lanedb::numba

@@ -1,0 +1,172 @@
+#include "runtimes/numba/split_variable.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtimes/numba/lost_types.h"
+#include "runtimes/numba/numba_type.h"
+#include "stack/stack.h"
+#include "values/variables.h"
+
+namespace lanedb::numba {
+namespace {
+
+// Whether it may own memory. The dummy pointer of None owns none, and a record's belongs to its array.
+bool has_pointers(const Type& type) {
+  if (type.kind() == TypeKind::Array) return has_pointers(type.target());
+  return std::any_of(type.members().begin(), type.members().end(), [](const Member& member) {
+    return member.type->kind() == TypeKind::Pointer || has_pointers(*member.type);
+  });
+}
+
+bool is_zero(const Value& value) {
+  if (value.is_partly_absent() || value.is_wholly_absent()) return false;
+  const ByteView bytes = value.bytes();
+  return std::all_of(bytes.begin(), bytes.end(), [](std::uint8_t byte) { return byte == 0; });
+}
+
+// numba-dpex's arrays keep the type that they have.
+const Type& python_type(const Variable& variable, const CompiledFunction* function) {
+  if (const NumbaType* known = numba_type_of_variable(*variable.type)) return *known->type;
+  return function && is_none(variable, *function) ? *parse_numba_type("none")->type : *variable.type;
+}
+
+bool is_constant_zero(const LocationProgram& program) {
+  return !program.empty() && std::all_of(program.begin(), program.end(), [](const Operation& operation) {
+    if (operation.op == Op::Literal)
+      return std::all_of(operation.bytes.begin(), operation.bytes.end(),
+                         [](std::uint8_t byte) { return byte == 0; });
+    return operation.op == Op::StackValue || operation.op == Op::Piece ||
+           (operation.op == Op::Constant && operation.a == 0);
+  });
+}
+
+bool is_always_zero(const Variable& variable) {
+  const Location& location = variable.location();
+  return (!location.entries.empty() || is_constant_zero(location.otherwise)) &&
+         std::all_of(location.entries.begin(), location.entries.end(),
+                     [](const Location::Entry& entry) { return is_constant_zero(entry.program); });
+}
+
+}  // namespace
+
+SplitVariable::SplitVariable(const CompiledFunction* function, const std::vector<VariableRef>& versions)
+    : function_(function), module_(versions.front().module) {
+  for (const VariableRef& version : versions) {
+    Variable& copy = versions_.emplace_back(*version.variable);
+    copy.type = &python_type(copy, function);
+  }
+}
+
+SplitVariable::SplitVariable(const CompiledFunction& function, Place index)
+    : function_(&function), module_(&function.module()), versions_{{.type = int64_type().type}} {
+  versions_[0].location.set(
+      {{}, {{Op::RegisterValue, raw(index.base), static_cast<std::uint64_t>(index.offset)}}});
+}
+
+const SlotFlow* SplitVariable::flow() {
+  if (std::exchange(has_looked_for_flow_, true) || !function_ || !function_->traffic()) return flow_.get();
+  // An argument that is assigned to can be described twice, the second time with no place.
+  if (std::any_of(versions_.begin(), versions_.end(),
+                  [this](const Variable& version) { return function_->place_of(version); }))
+    std::erase_if(versions_, [this](const Variable& version) { return !function_->place_of(version); });
+  std::vector<Slot> slots;
+  for (const Variable& version : versions_) {
+    const std::optional<Place> place = function_->place_of(version);
+    if (!place || version.type->size() == 0) return nullptr;
+    slots.push_back({{*place, static_cast<std::int64_t>(version.type->size())},
+                     version.type,
+                     version.declaration.line,
+                     version.is_parameter,
+                     has_pointers(*version.type)});
+  }
+  flow_ = function_->follow(std::move(slots));
+  return flow_.get();
+}
+
+Value SplitVariable::read_version(std::size_t index, const Frame& frame, const Viewpoint& viewpoint) const {
+  return read_variable({module_, &versions_[index]}, frame, viewpoint);
+}
+
+Value SplitVariable::read_remnant(const Remnant& remnant, const Frame& frame,
+                                  const Viewpoint& viewpoint) const {
+  const Type& type = *versions_[remnant.slot].type;
+  Bytes bytes(type.size());
+  for (const Remnant::Part& part : remnant.parts) {
+    const std::optional<Bytes> base = part.constant ? Bytes{} : frame.read_register(part.copies.front().base);
+    if (!base || part.offset < 0 || part.offset + part.size > std::ssize(bytes))
+      return Value::optimized_out(type, viewpoint);
+    const MutableByteView into = MutableByteView(bytes).subspan(part.offset, part.size);
+    if (part.constant) {
+      std::copy_n(view_of(*part.constant).begin(), std::min(into.size(), sizeof *part.constant),
+                  into.begin());
+    } else {
+      viewpoint.read(generic_address(load<std::uint64_t>(*base) + part.copies.front().offset), into);
+    }
+  }
+  return Value::of(type, std::move(bytes), viewpoint);
+}
+
+Value SplitVariable::read_slots(const Whereabouts& where, const Frame& frame,
+                                const Viewpoint& viewpoint) const {
+  if (where.is_unassigned) return Value::absent(declared_type(), "not assigned yet", viewpoint);
+  std::vector<Value> holders;
+  for (const std::size_t slot : where.holders) holders.push_back(read_version(slot, frame, viewpoint));
+  for (const std::size_t slot : where.candidates)
+    if (Value value = read_version(slot, frame, viewpoint); !is_zero(value))
+      holders.push_back(std::move(value));
+  if (holders.empty() && where.if_all_zero)
+    holders.push_back(read_version(*where.if_all_zero, frame, viewpoint));
+  if (holders.empty())
+    return where.remnant && !function_->has_been_edited ? read_remnant(*where.remnant, frame, viewpoint)
+                                                        : Value::optimized_out(declared_type(), viewpoint);
+  // The program may go on with any of the copies, so an assignment goes to all.
+  std::vector<Address> addresses;
+  for (const Value& holder : holders)
+    if (holder.address() && &holder.type() == &holders.front().type()) addresses.push_back(*holder.address());
+  if (addresses.empty()) return holders.front();
+  return holders.front().stored_by([function = function_, addresses, viewpoint](
+                                       std::uint64_t bit_offset, std::uint64_t bit_size, ByteView bytes) {
+    function->has_been_edited = true;
+    for (const Address address : addresses)
+      viewpoint.write(address + bit_offset / 8, bytes.first(bit_size / 8));
+  });
+}
+
+// Where the code cannot be followed: it is optimised, or is a device's. A version that holds zero may have
+// been cleared or may be current, and one that is optimised out may be current too. So a value is shown only
+// if none of those has been assigned between its own line and this one.
+Value SplitVariable::read_by_lines(const Frame& frame, const Viewpoint& viewpoint) const {
+  const int here = frame.place().line ? frame.place().line->line : 0;
+  const bool is_device = module_->kind() == ModuleKind::Device;
+  const auto line_of = [this](std::size_t i) { return versions_[i].declaration.line; };
+  std::vector<std::size_t> order;  // of those above this line, the nearest first; then those below it
+  for (std::size_t i = versions_.size(); i-- > 0;) order.push_back(i);
+  const auto distance = [&](std::size_t i) {
+    return std::pair(line_of(i) >= here && !versions_[i].is_parameter, -line_of(i));
+  };
+  std::stable_sort(order.begin(), order.end(),
+                   [&](std::size_t a, std::size_t b) { return distance(a) < distance(b); });
+  std::vector<Value> known;
+  bool is_in_doubt = false;
+  for (const std::size_t i : order) {
+    const Value value = read_version(i, frame, viewpoint);
+    const bool is_cleared =
+        is_device ? is_zero(value) && versions_.size() > 1
+                  : is_constant_zero(versions_[i].location().at(module_->file_address(frame.lookup_pc())));
+    if (!is_cleared && !value.is_wholly_absent()) known.push_back(value);
+    if (known.empty() && !distance(i).first && (!is_cleared || is_always_zero(versions_[i])))
+      is_in_doubt = true;
+    if (is_device && known.empty() && i == order.back()) return read_version(order.front(), frame, viewpoint);
+  }
+  return known.empty() || is_in_doubt ? Value::optimized_out(declared_type(), viewpoint) : known.front();
+}
+
+Value SplitVariable::read(const Frame& frame, const Viewpoint& viewpoint) {
+  if (!flow()) return with_record_type(read_by_lines(frame, viewpoint), frame);
+  const auto [known, is_new] = by_pc_.try_emplace(frame.lookup_pc());
+  if (is_new) known->second = flow_->at(frame.lookup_pc());
+  return with_record_type(read_slots(known->second, frame, viewpoint), frame);
+}
+
+}  // namespace lanedb::numba

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "runtimes/numba/compiled_function.h"
+#include "values/value.h"
+
+namespace lanedb::numba {
+
+// One Python variable, which the compiler may have split into several.
+class SplitVariable {
+ public:
+  // `function` is null for one that is inlined.
+  SplitVariable(const CompiledFunction* function, const std::vector<VariableRef>& versions);
+  // An index that has no debug information.
+  SplitVariable(const CompiledFunction& function, Place index);
+
+  const Type& declared_type() const { return *versions_.front().type; }
+  // Its current value. Where that is gone or cannot be told, the value is absent: it is never an old one.
+  Value read(const Frame& frame, const Viewpoint& viewpoint);
+
+ private:
+  const SlotFlow* flow();
+  Value read_version(std::size_t index, const Frame& frame, const Viewpoint& viewpoint) const;
+  Value read_slots(const Whereabouts& where, const Frame& frame, const Viewpoint& viewpoint) const;
+  Value read_remnant(const Remnant& remnant, const Frame& frame, const Viewpoint& viewpoint) const;
+  Value read_by_lines(const Frame& frame, const Viewpoint& viewpoint) const;
+
+  const CompiledFunction* function_;
+  const Module* module_;
+  std::vector<Variable> versions_;  // with Numba's own types
+  bool has_looked_for_flow_ = false;
+  std::unique_ptr<SlotFlow> flow_;
+  std::map<Pc, Whereabouts> by_pc_;
+};
+
+}  // namespace lanedb::numba
