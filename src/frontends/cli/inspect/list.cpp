@@ -98,7 +98,10 @@ std::vector<NamedLine> named_lines(Session& session, const LocationSpec& spec,
     lines = lines_in_files(session, spec);
   } else {
     const SourceLine from = base ? *base : require_current(session);
-    const std::int64_t start = spec.kind == LocationSpec::Kind::Line ? 0 : from.line;
+    // After a listing, an offset counts from the line that would come next.
+    const bool follows_listing = !base && session.view->source.first_listed != 0;
+    const std::int64_t start =
+        spec.kind == LocationSpec::Kind::Line ? 0 : std::int64_t{from.line} + (follows_listing ? 1 : 0);
     return {{{from.file, clamp_line(start + spec.line)}}};
   }
   const auto lacks_source = [](const NamedLine& named) { return named.line.file == nullptr; };
@@ -278,6 +281,7 @@ void describe_source_line(Session& session, SourceLine line) {
 }
 
 void describe_lines(Session& session, std::string_view text) {
+  session.interpreter.repeat_as("");
   if (text.empty()) {
     // A line may have code in several places, and the frame's is the one that is meant.
     const Frame* frame = session.find_frame();

@@ -67,18 +67,20 @@ void add_limits(Session& session) {
                              return std::string("Maximum value size is unlimited.");
                            return fmt::format("Maximum value size is {} bytes.", options.max_value_size);
                          }});
-  table.add_setting({.name = "output-radix",
-                     .help = "The base in which integers are shown: 8, 10 or 16.",
-                     .shown = "Default output radix for printing of values is {}.",
-                     .value = bind_integer(options.output_radix),
-                     .changed = [&options] {
-                       const unsigned radix = options.output_radix;
-                       if (radix != 8 && radix != 10 && radix != 16) {
-                         throw Error(ErrorKind::Usage,
-                                     "Unsupported output radix ``decimal {}''; output radix unchanged.",
-                                     radix);
-                       }
-                     }});
+  table.add_setting(
+      {.name = "output-radix",
+       .help = "The base in which integers are shown: 8, 10 or 16.",
+       .shown = "Default output radix for printing of values is {}.",
+       .value = bind_integer(options.output_radix),
+       .changed = [&session, &options] {
+         const unsigned radix = options.output_radix;
+         if (radix != 8 && radix != 10 && radix != 16) {
+           throw Error(ErrorKind::Usage, "Unsupported output radix ``decimal {}''; output radix unchanged.",
+                       radix);
+         }
+         if (session.interpreter.from_terminal())
+           session.console.print("Output radix now set to decimal {0}, hex {0:x}, octal {0:o}.\n", radix);
+       }});
 }
 
 void add_frame_settings(Session& session) {

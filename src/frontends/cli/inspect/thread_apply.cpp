@@ -94,7 +94,7 @@ class Tour {
     const LaneRef remembered = focus.lane_ref();
     const ScopeExit restore([&] { session_.debugger.inferior(focus).remember_lane(remembered); });
     if (lane) focus.lane = *lane;
-    if (thread == home_.key() && is_alive(session_, thread)) focus.level = home_.level;
+    focus.level = level_;
     if (focus.level != 0 && session_.debugger.find_frame(focus) == nullptr) focus.level = 0;
     visit_(focus, lane.has_value());
   }
@@ -142,6 +142,8 @@ class Tour {
   void visit_item(const ThreadItem& item) {
     if (item.is_current_thread) {
       if (!home_.thread) throw Error(ErrorKind::Usage, "No thread selected.");
+      // Lanes of the selected thread share its selected frame. Any other item starts from the innermost.
+      const ScopedValue in_selected_frame(level_, home_.level);
       return visit_thread(home_.key(), item);
     }
     const int inferior = item.inferior.value_or(home_.inferior);
@@ -169,6 +171,7 @@ class Tour {
   Session& session_;
   Visit visit_;
   Focus home_;
+  std::size_t level_ = 0;
 };
 
 void apply_to_threads(Session& session, std::string_view text) {

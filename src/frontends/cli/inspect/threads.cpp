@@ -40,7 +40,7 @@ void select_thread(Session& session, std::string_view text) {
   }
   // Active lanes run together, so a change of lane keeps the frame.
   const Focus& old = session.debugger.focus();
-  if (old.key() == focus.key()) focus.level = old.level;
+  if (choice.lane && old.key() == focus.key()) focus.level = old.level;
   if (session.debugger.find_frame(focus) == nullptr) focus.level = 0;
   session.debugger.set_focus(focus);
   session.console.print("{}\n", switching_text(session));
