@@ -2,13 +2,17 @@
 
 import collections
 import itertools
+import os
 import re
+import subprocess
 
 import pytest
 from harness.terminal import Terminal
-from harness.toolchains import PROGRAMS, build, toolchain
+from harness.toolchains import PROGRAMS, ROOT, build, markers, toolchain
+from harness.transcript import Transcript, check, replay
 
 IDENTITIES = "opencl/identities.c"
+TWINS = "opencl/twin_programs.c"
 AXES = ("$_workitem_global_id[{}]", "$_workitem_local_id[{}]", "$_thread_workgroup[{}]", "get_local_size({})")
 IDS = ",".join(each.format(axis) for each in AXES for axis in range(3))
 
@@ -94,3 +98,56 @@ def test_every_shape_of_work_group(runtime, shape):
 def test_sub_groups_and_uneven_groups():
     launches = ["sub_groups:32:16", "sub_groups:16,2:8,2:3,4", "sub_groups:24:12", "barriers:10,5:4,3", "plain:7:4"]
     check_identities("intel", launches, "-g -cl-opt-disable -cl-std=CL2.0")
+
+
+TRANSCRIPTS = sorted((ROOT / "tests/transcripts/opencl").glob("*.transcript"))
+
+
+@pytest.mark.parametrize("path", [path for path in TRANSCRIPTS if "pocl" not in path.stem], ids=lambda path: path.stem)
+def test_transcript_on_intel(path):
+    transcript = Transcript.read(path)
+    transcript.header["env"] = f"OCL_ICD_VENDORS={environment('intel')['OCL_ICD_VENDORS']}"
+    replay(transcript, ["gcc"])
+
+
+def test_variable_that_intel_does_not_keep_is_not_another_work_items():
+    with debugger("intel", "opencl/kernels.c") as terminal:
+        terminal.ask(f"break kernels.c:{markers(PROGRAMS / 'opencl/kernels.c')['update']} workitem 5,2")
+        terminal.ask("run tiles:8,8:4,4")
+        check(terminal.ask("info locals"), "x = 5", "y = 2", "column = <not kept past the barrier>")
+
+
+def test_cached_build_with_other_line_numbers_shows_no_text(tmp_path):
+    def first_stop(heading, **variables):
+        with debugger("pocl", TWINS, POCL_CACHE_DIR=str(tmp_path), HEADING=heading, **variables) as terminal:
+            terminal.ask("break scaled")
+            return terminal.ask("run")
+
+    check(first_stop("// old\n" * 2), "4 int product = value * 2;")
+    check(first_stop("// new\n" * 2), "4 int product = value * 2;", "! Detaching")
+    check(first_stop("// new\n" * 3), "POCL_KERNEL_CACHE=0", "scaled (value=0)", "! int", "! new")
+    check(first_stop("// new\n" * 3, POCL_KERNEL_CACHE="0"), "5 int product = value * 2;")
+
+
+def test_work_item_of_optimized_code_is_not_guessed():
+    with debugger("intel", "opencl/kernels.c") as terminal:
+        terminal.ask("break ids")
+        terminal.ask("run -b -g ids:64:32")
+        check(terminal.ask("print $_workitem_global_id"), "optimized; build it with -cl-opt-disable")
+
+
+@pytest.mark.parametrize("programs", ["one", "two"])
+def test_text_after_attaching_is_right_or_absent(runtime, programs):
+    command = [build(TWINS), f"wait-after-{programs}"]
+    variables = {**os.environ, **environment(runtime)}
+    with subprocess.Popen(command, env=variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as program:
+        try:
+            assert program.stdout.readline() == b"built\n"
+            with Terminal("-p", program.pid) as terminal:
+                terminal.ask("set breakpoint pending on")
+                terminal.ask("tbreak scaled workitem 1")
+                program.stdin.close()
+                text = "2 int product = value * 2;" if programs == "one" else "! value * 3"
+                check(terminal.ask("continue"), "scaled (value=1)", text)
+        finally:
+            program.kill()

@@ -13,6 +13,9 @@ const RegisterInfo* Architecture::find_register(std::string_view name) const {
 }
 
 const RegisterInfo* Architecture::find_register(Register id) const {
+  // Devices have hundreds, and list them by number.
+  const std::span<const RegisterInfo> all = registers();
+  if (raw(id) < all.size() && all[raw(id)].id == id && !all[raw(id)].is_part) return &all[raw(id)];
   for (const RegisterInfo& info : registers())
     if (info.id == id && !info.is_part) return &info;
   return nullptr;

@@ -34,8 +34,10 @@ std::size_t debug_register_offset(int number) {
 }  // namespace
 
 bool Tracee::has_vanished() const {
-  unsigned long message = 0;
-  return ptrace(PTRACE_GETEVENTMSG, task_, 0, &message) < 0 && errno == ESRCH;
+  // A kill moves it from any stop to the stop at its exit, where requests succeed and mean something else.
+  siginfo_t info{};
+  if (ptrace(PTRACE_GETSIGINFO, task_, 0, &info) < 0) return errno == ESRCH;
+  return info.si_signo == SIGTRAP && info.si_code >> 8 == PTRACE_EVENT_EXIT;
 }
 
 void Tracee::note_stop(const Status& status) {
@@ -136,6 +138,8 @@ bool Tracee::set_debug_register(int number, std::uint64_t value) const {
 siginfo_t Tracee::signal_info() {
   siginfo_t info{};
   if (ptrace(PTRACE_GETSIGINFO, task_, 0, &info) < 0) throw_system_error("Couldn't get signal information");
+  if (info.si_signo == SIGTRAP && info.si_code >> 8 == PTRACE_EVENT_EXIT)
+    throw Error(ErrorKind::System, "The thread has exited.");
   // A step into a handler is told of with a stop that only looks like a delivery.
   if (info.si_signo == SIGTRAP && info.si_code == SIGTRAP) is_delivery_ = false;
   return info;
@@ -143,7 +147,8 @@ siginfo_t Tracee::signal_info() {
 
 std::uint64_t Tracee::event_message() const {
   unsigned long message = 0;
-  if (ptrace(PTRACE_GETEVENTMSG, task_, 0, &message) < 0) throw_system_error("ptrace");
+  if (ptrace(PTRACE_GETEVENTMSG, task_, 0, &message) < 0 || has_vanished())
+    throw Error(ErrorKind::System, "The thread has exited.");
   return message;
 }
 

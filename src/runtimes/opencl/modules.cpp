@@ -83,6 +83,7 @@ bool is_intel_wrapper(const Module& module, const Function& function) {
 bool is_optimized(const Function& function) {
   const Scope* scope = function.scope();
   if (!scope) return false;
+  if (function.describes_all_tail_calls) return true;
   const bool may_be_wrapper = function.is_entry_point || is_opencl_c(function);
   if (may_be_wrapper && std::any_of(scope->children.begin(), scope->children.end(), is_inlined_body))
     return true;

@@ -23,6 +23,13 @@ std::optional<Symbol> kernel_symbol(const Module& module, std::string_view suffi
       fmt::format("{}{}{}", kPoclKernelPrefix, parse_pocl_path(module)->kernel, suffix));
 }
 
+// Then PoCL runs a copy of it that the debug information does not cover.
+bool has_optimized_kernel(const Module& module) {
+  const std::optional<Symbol> symbol = kernel_symbol(module);
+  const Function* kernel = symbol ? module.function_at(symbol->address) : nullptr;
+  return kernel && is_optimized(*kernel);
+}
+
 // Later versions have other fields before it.
 std::optional<int> dimensions_of(const Context& context) {
   if (context.dimensions < 1 || context.dimensions > 3) return std::nullopt;
@@ -31,14 +38,17 @@ std::optional<int> dimensions_of(const Context& context) {
   return static_cast<int>(context.dimensions);
 }
 
-// PoCL describes parameters as local variables, and lists them all backwards. The parameters are those that
-// are declared before the body begins.
-void restore_declarations(const Scope& scope, const Module& module, std::vector<FrameVariable>& variables) {
+// PoCL describes parameters as local variables. They are those that are declared before the body begins.
+bool is_parameter(const Variable& variable, const Scope& scope, const Module& module) {
   const Function& function = *scope.function;
-  int last_line = function.declaration.line;
-  if (scope.kind == ScopeKind::Function)
-    if (const auto first = module.line_at(module.loaded_at(function.entry)))
-      last_line = std::max(last_line, first->line);
+  const auto first =
+      scope.kind == ScopeKind::Function ? module.line_at(module.loaded_at(function.entry)) : std::nullopt;
+  return variable.is_parameter ||
+         variable.declaration.line <= std::max(function.declaration.line, first ? first->line : 0);
+}
+
+// It also lists them all backwards.
+void restore_declarations(const Scope& scope, const Module& module, std::vector<FrameVariable>& variables) {
   for (auto begin = variables.begin(); begin != variables.end();) {
     const Scope* block = begin->source.scope;
     const auto end = std::find_if(begin, variables.end(),
@@ -48,7 +58,7 @@ void restore_declarations(const Scope& scope, const Module& module, std::vector<
       return a.source.variable->declaration.line < b.source.variable->declaration.line;
     });
     for (; begin != end; ++begin)
-      if (block == &scope && begin->source.variable->declaration.line <= last_line) begin->is_argument = true;
+      if (block == &scope && is_parameter(*begin->source.variable, scope, module)) begin->is_argument = true;
   }
 }
 
@@ -59,8 +69,9 @@ void PoclKernels::begin_process() {
 }
 
 std::vector<Pc> PoclKernels::on_module_loaded(const Module& module) {
-  const std::optional<Symbol> entry =
-      module.has_debug_info() ? kernel_symbol(module, "_workgroup") : std::nullopt;
+  const std::optional<Symbol> entry = module.has_debug_info() && !has_optimized_kernel(module)
+                                          ? kernel_symbol(module, "_workgroup")
+                                          : std::nullopt;
   return entry ? std::vector{entry->address} : std::vector<Pc>{};
 }
 
@@ -93,7 +104,8 @@ WorkItemAnswer PoclKernels::work_item(const Frame& frame) const {
   const Dim3 size = parse_pocl_path(module)->local_size;
   if (size[0] == 0)
     return {{}, "PoCL built the kernel for any local size; unset POCL_WORK_GROUP_SPECIALIZATION"};
-  if (layout && !layout->is_known()) return {{}, "the kernel is optimized; build it with -cl-opt-disable"};
+  if (layout ? !layout->is_known() : has_optimized_kernel(module))
+    return {{}, "the kernel is optimized; build it with -cl-opt-disable"};
   const auto index = layout && !kernel->is_in_prologue() ? layout->current_index(*kernel) : std::nullopt;
   if (!index) return {{}, "the thread is between two work-items"};
 
@@ -132,12 +144,14 @@ Value PoclKernels::read_element(const VariableRef& source, const Type& element, 
 void PoclKernels::edit_variables(const LookupContext& place, std::vector<FrameVariable>& variables) const {
   const Module& module = *place.module;
   for (FrameVariable& variable : variables) variable.name = std::string(without_pocl_prefix(variable.name));
-  if (!layout_of(module, module.function_at(module.loaded_at(place.scope->function_scope().entry)))) return;
   const Dim3 size = parse_pocl_path(module)->local_size;
+  const bool is_in_kernel =
+      layout_of(module, module.function_at(module.loaded_at(place.scope->function_scope().entry)));
   bool has_arrays = false;
   for (FrameVariable& variable : variables) {
     if (!variable.source.variable) return;
-    const Type* element = size == Dim3{1, 1, 1} ? nullptr : element_type(*variable.source.variable, size);
+    const Type* element =
+        !is_in_kernel || size == Dim3{1, 1, 1} ? nullptr : element_type(*variable.source.variable, size);
     if (!element) continue;
     has_arrays = true;
     variable.type = element;
@@ -147,6 +161,45 @@ void PoclKernels::edit_variables(const LookupContext& place, std::vector<FrameVa
     };
   }
   if (has_arrays) restore_declarations(place.scope->function_scope(), module, variables);
+  add_statics(module, *place.scope, variables);
+}
+
+Value PoclKernels::read_static(const PoclStatic& source, const Module& module,
+                               const Viewpoint& viewpoint) const {
+  const Type& type = *source.variable->type;
+  if (source.address) return Value::at(type, generic_address(module.loaded_at(*source.address)), viewpoint);
+  const auto group = groups_.find(viewpoint.lane().thread);
+  if (!source.argument || group == groups_.end() || group->second.module != &module)
+    return Value::optimized_out(type, viewpoint);
+  const auto cell =
+      viewpoint.read<std::uint64_t>(generic_address(group->second.arguments + 8 * *source.argument));
+  return Value::at(type, generic_address(viewpoint.read<std::uint64_t>(generic_address(cell))), viewpoint);
+}
+
+void PoclKernels::add_statics(const Module& module, const Scope& scope,
+                              std::vector<FrameVariable>& variables) const {
+  const std::optional<Symbol> code = kernel_symbol(module), entry = kernel_symbol(module, "_workgroup");
+  const Function* kernel = code && entry ? module.function_at(code->address) : nullptr;
+  if (!kernel || !kernel->scope()) return;
+  const auto [statics, is_new] = statics_.try_emplace(kernel);
+  if (is_new) {
+    const std::vector<const Variable*>& own = kernel->scope()->variables();
+    const auto parameters = std::count_if(own.begin(), own.end(), [&](const Variable* each) {
+      return is_parameter(*each, *kernel->scope(), module);
+    });
+    statics->second = find_statics(module, *kernel, *entry, static_cast<std::uint64_t>(parameters));
+  }
+  for (const PoclStatic& each : statics->second) {
+    if (each.is_in_kernel && scope.function != kernel) continue;
+    variables.push_back({std::string(without_pocl_prefix(each.variable->name)),
+                         each.variable->type,
+                         {},
+                         false,
+                         each.is_in_kernel,
+                         [this, &each, &module](const Frame&, const Viewpoint& viewpoint) {
+                           return read_static(each, module, viewpoint);
+                         }});
+  }
 }
 
 void PoclKernels::refine(const LocationSpec& spec, const Module& module, Resolution& resolution) const {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtimes/opencl/pocl_layout.h"
+#include "runtimes/opencl/pocl_statics.h"
 #include "runtimes/runtime.h"
 
 namespace lanedb::opencl {
@@ -37,6 +38,10 @@ class PoclKernels {
   Value read_element(const VariableRef& source, const Type& element, const Frame& frame,
                      const Viewpoint& viewpoint) const;
 
+  void add_statics(const Module& module, const Scope& scope, std::vector<FrameVariable>& variables) const;
+  Value read_static(const PoclStatic& variable, const Module& module, const Viewpoint& viewpoint) const;
+
+  mutable std::map<const Function*, std::vector<PoclStatic>> statics_;  // by kernel
   std::map<ThreadId, Group> groups_;
   mutable std::map<const Function*, PoclLayout> layouts_;
 };

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <fstream>
 #include <map>
 
 #include "base/text.h"
+#include "runtimes/opencl/embedded_text.h"
 #include "runtimes/opencl/intel.h"
 #include "runtimes/opencl/modules.h"
 #include "runtimes/opencl/pocl.h"
@@ -23,6 +25,13 @@ constexpr std::string_view kDebugOptions = "add \"-g -cl-opt-disable\" to the op
 
 enum class Origin { Other, Runtime, IntelProgram, PoclKernel };
 
+std::string read_text_file(const std::string& path) {
+  std::error_code ignored;
+  std::string text;
+  if (std::filesystem::is_regular_file(path, ignored)) std::getline(std::ifstream(path), text, '\0');
+  return text;
+}
+
 bool has_kernel_named(const Module& module, const std::string& name) {
   return module.find_symbol(name) || module.find_symbol(std::string(kPoclKernelPrefix) + name);
 }
@@ -37,6 +46,7 @@ class OpenClRuntime final : public Runtime {
 
   void begin_process(LaunchSpec* spec) override {
     directory_ = spec ? spec->directory : "";
+    executable_ = nullptr;
     origins_.clear();
     programs_.clear();
     has_runtime_ = false;
@@ -48,6 +58,7 @@ class OpenClRuntime final : public Runtime {
   void end_process() override { sources_.end_process(); }
 
   std::vector<Pc> on_module_loaded(const Module& module, const Viewpoint& program) override {
+    if (module.kind() == ModuleKind::Executable) executable_ = &module;
     const Origin origin = classify(module);
     if (origin != Origin::Other) origins_[module.id()] = origin;
     if (origin == Origin::IntelProgram || origin == Origin::PoclKernel) {
@@ -124,8 +135,11 @@ class OpenClRuntime final : public Runtime {
     const Origin origin = origin_of(&module);
     if (spec.kind == LocationSpec::Kind::Function && origin == Origin::Runtime && !is_asked_for(spec, module))
       resolution.locations.clear();
-    if (origin != Origin::IntelProgram && origin != Origin::PoclKernel && module.kind() != ModuleKind::Device)
+    if (origin != Origin::IntelProgram && origin != Origin::PoclKernel &&
+        module.kind() != ModuleKind::Device) {
+      if (is_kernel_line(spec, resolution)) resolution = {.has_file = true};
       return;
+    }
     const std::optional<LocationSpec> moved =
         resolution.has_file ? std::nullopt : in_recovered_file(spec, module);
     if (moved) resolution = resolve(*moved, module);
@@ -185,25 +199,42 @@ class OpenClRuntime final : public Runtime {
     location.line = {first.file, first.line};
   }
 
-  // Programs read their kernels from files that the runtime never hears of. A location in such a file is in
-  // any program that has the file's text in it.
+  // The file that the user means: one of the program's own sources, or one that it may read when it runs.
+  std::string read_users_file(const std::string& name) const {
+    std::vector<std::string> paths{directory_.empty() || name.starts_with('/') ? name
+                                                                               : directory_ + "/" + name};
+    if (executable_) {
+      for (const SourceFile* file : find_source_files(*executable_, name))
+        paths.insert(paths.begin(), file->path);
+      paths.push_back(executable_->path().substr(0, executable_->path().rfind('/') + 1) + name);
+    }
+    for (const std::string& path : paths)
+      if (std::string text = read_text_file(path); !text.empty()) return text;
+    return "";
+  }
+
+  // A runtime never hears of the file that a kernel's text came from. A location in such a file is in any
+  // program that has that text.
   std::optional<LocationSpec> in_recovered_file(const LocationSpec& spec, const Module& module) const {
-    if (spec.file.empty()) return std::nullopt;
-    std::ifstream stream(directory_.empty() || spec.file.starts_with('/') ? spec.file
-                                                                          : directory_ + "/" + spec.file);
-    std::string wanted;
-    if (!stream || !std::getline(stream, wanted, '\0') || trim(wanted).empty()) return std::nullopt;
-    for (const SourceFile* file : sources_.recovered_files(module)) {
+    const std::vector<const SourceFile*> files =
+        spec.file.empty() ? std::vector<const SourceFile*>{} : sources_.recovered_files(module);
+    const std::string users = files.empty() ? "" : read_users_file(spec.file);
+    for (const SourceFile* file : files) {
       const std::string& text = file->text ? *file->text : *sources_.text_of(*file);
-      const std::size_t start = text.find(wanted);
-      if (start == text.npos) continue;
       LocationSpec moved = spec;
       moved.file = file->path;
       if (spec.kind == LocationSpec::Kind::Line)
-        moved.line += static_cast<int>(std::count(text.data(), text.data() + start, '\n'));
-      return moved;
+        moved.line = line_in_program(users, spec.line, text).value_or(0);
+      if (spec.kind == LocationSpec::Kind::Line ? moved.line != 0 : holds_program_text(users, text))
+        return moved;
     }
     return std::nullopt;
+  }
+
+  // Such a line would slide to the next host code.
+  static bool is_kernel_line(const LocationSpec& spec, const Resolution& resolution) {
+    if (!resolution.slid || resolution.locations.empty() || !resolution.locations[0].line.file) return false;
+    return is_in_kernel_string(read_text_file(resolution.locations[0].line.file->path), spec.line);
   }
 
   std::optional<std::string> explain_location(const LocationSpec& spec, const CodeLocation& location) const {
@@ -214,6 +245,9 @@ class OpenClRuntime final : public Runtime {
       return fmt::format("The kernel has no debug information; {}.", kDebugOptions);
     if (!location.function || !is_opencl_c(*location.function)) return std::nullopt;
     if (sources_.is_stale(module)) return std::string(kStaleCache);
+    if (origin == Origin::PoclKernel && is_optimized(*location.function))
+      return "PoCL runs an optimized kernel without its debug information; add -cl-opt-disable to the "
+             "options of clBuildProgram.";
     if (spec.kind == LocationSpec::Kind::Line && location.line.line != spec.line &&
         is_optimized_program(module))
       return fmt::format(
@@ -255,6 +289,7 @@ class OpenClRuntime final : public Runtime {
 
   const RuntimeOptions& options_;
   std::string directory_;
+  const Module* executable_ = nullptr;
   bool has_runtime_ = false;
   std::map<ModuleId, Origin> origins_;
   std::vector<const Module*> programs_;

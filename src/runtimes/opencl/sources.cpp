@@ -4,6 +4,7 @@
 
 #include "arch/x86_registers.h"
 #include "base/text.h"
+#include "runtimes/opencl/embedded_text.h"
 #include "runtimes/opencl/function_code.h"
 #include "runtimes/opencl/memory_search.h"
 #include "runtimes/opencl/modules.h"
@@ -134,13 +135,15 @@ Sources::Text Sources::find_text(const Kernels& kernels, const Unit& unit, const
   if (kernels.suspects.empty() && !has_seen_all_ && program_.target())
     for (std::string& text : find_strings_with(*program_.target(), fingerprint.longest_name()))
       texts.push_back(std::make_shared<const std::string>(std::move(text)));
+  for (Text& text : texts)
+    text = std::make_shared<const std::string>(apply_line_directives(*text, file.name));
   std::erase_if(texts, [&](const Text& each) { return !fingerprint.matches(*each); });
   if (texts.empty()) return nullptr;
-  // A string that was found in memory may run on into what lies after it.
+  // A string that was found in memory may have run into what lies around it.
   const Text shortest = *std::min_element(texts.begin(), texts.end(),
                                           [](const Text& a, const Text& b) { return a->size() < b->size(); });
   const bool is_certain =
-      std::all_of(texts.begin(), texts.end(), [&](const Text& each) { return each->starts_with(*shortest); });
+      std::all_of(texts.begin(), texts.end(), [&](const Text& each) { return contains(*each, *shortest); });
   return is_certain ? shortest : nullptr;
 }
 

@@ -61,4 +61,16 @@ kernel void tiles(global int* out, local int* scratch) {
   out[y * 8 + x] = neighbour + particle.count;                             // @done
 }
 
+kernel void renamed(global int* out, local int* scratch) {
+  local short counts[4];
+  constant int steps[2] = {5, 6};
+  struct {
+    int length;
+  } box = {7};
+  int step = steps[get_local_id(0) % 2];
+  counts[get_local_id(0)] = step + box.length;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  out[0] = counts[1] + step + box.length;  // @renamed
+}
+
 #endif

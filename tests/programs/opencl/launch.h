@@ -57,6 +57,7 @@ static void launch(cl_context context, cl_command_queue queue, cl_program progra
   clReleaseKernel(kernel);
 }
 
+#ifndef OWN_MAIN
 int main(int argc, char** argv) {
   static char text[1 << 16];
   const char* source = text;
@@ -77,3 +78,4 @@ int main(int argc, char** argv) {
     launch(context, queue, program, argv[i]);
   return 0;
 }
+#endif

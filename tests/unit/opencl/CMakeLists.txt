@@ -1,0 +1,1 @@
+lanedb_unit_tests(opencl lanedb_runtime_opencl)
