@@ -41,6 +41,9 @@ class EvalContext {
   // Where names are looked up: by default the frame's scope. Override it to parse or check at a breakpoint's
   // PC.
   virtual LookupContext place();
+  // Where a device's frame finds the constants and types that its kernel was compiled with but does not
+  // describe.
+  virtual const ModuleList& host_modules() { return viewpoint().modules(); }
   virtual ValueStore& store() = 0;
   virtual std::span<const Extension* const> extensions() { return {}; }
 

@@ -33,6 +33,17 @@ Value member_pointer(const Type& owner, const Type& target, std::uint64_t word, 
       bytes_of(word), viewpoint);
 }
 
+const Type& type_of_symbol(const Symbol& symbol) {
+  if (symbol.linkage_name == "errno") return builtin_type(BuiltinType::Int);
+  if (!symbol.is_code()) return unknown_data_type();
+  // The debug information may know it by another name: malloc is __libc_malloc.
+  const Function* function =
+      symbol.kind == SymbolKind::Function ? symbol.module->function_at(symbol.address) : nullptr;
+  const bool is_described = function && symbol.module->loaded_at(function->entry) == symbol.address &&
+                            function->unit->info().language != Language::Assembly;
+  return is_described ? *function->type() : unknown_function_type();
+}
+
 [[noreturn]] void reject_address(const FrameVariable& variable, const Frame& frame) {
   const std::vector<Piece> pieces =
       variable.read ? std::vector<Piece>() : locate(variable.source, frame).pieces;
@@ -150,11 +161,7 @@ Value Evaluator::named(const Node& node, const Binding& binding) {
       return Value::at(*binding.functions[0].function->type(), generic_address(binding.functions[0].entry()),
                        viewpoint_);
     case Kind::Symbol:
-      // Unlike other names without debug information, everyone knows this one's type.
-      if (binding.symbol.linkage_name == "errno")
-        return symbol_value(binding.symbol, builtin_type(BuiltinType::Int));
-      return symbol_value(binding.symbol,
-                          binding.symbol.is_code() ? unknown_function_type() : unknown_data_type());
+      return symbol_value(binding.symbol, type_of_symbol(binding.symbol));
     case Kind::Type:
       break;
   }

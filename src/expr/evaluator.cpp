@@ -46,7 +46,10 @@ bool fits_in_bit_field(const Value& target, const Value& source) {
 
 Value Evaluator::run(const Node& root) {
   try {
-    return evaluate(root);
+    Value result = evaluate(root);
+    // A result that cannot be read is a failure too.
+    if (!undo_.empty() && result.size() <= kMaxValueSize) result.fetch();
+    return result;
   } catch (const Error&) {
     for (; !undo_.empty(); undo_.pop_back()) undo_.back()();
     throw;

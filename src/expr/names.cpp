@@ -90,7 +90,10 @@ const Type& unknown_function_type() {
 }
 
 Names::Names(EvalContext& context, const LookupContext& place)
-    : extensions_(context.extensions()), modules_(context.viewpoint().modules()), place_(place) {}
+    : extensions_(context.extensions()),
+      modules_(context.viewpoint().modules()),
+      host_modules_(context.host_modules()),
+      place_(place) {}
 
 Dialect Names::dialect() const {
   for (const Extension* extension : extensions_)
@@ -149,7 +152,49 @@ std::optional<Binding> Names::find_nearby(std::string_view name) {
   const Type* owner = place_.scope->function ? place_.scope->function->owner() : nullptr;
   if (owner && identifier_of(owner->unqualified_name()) == name)
     return Binding{.kind = Kind::Type, .type = owner};
+  for (std::size_t i = 0; owner && i < owner->resolved().template_arguments().size(); ++i) {
+    const TemplateArgument& argument = owner->resolved().template_arguments()[i];
+    if (argument.name != name || !argument.type || (!argument.is_type && !argument.value)) continue;
+    return Binding{.kind = argument.is_type ? Kind::Type : Kind::Enumerator,
+                   .type = argument.type,
+                   .number = argument.value.value_or(0)};
+  }
   return find_in_this(name);
+}
+
+// A lambda's class has a made-up name or none, so only its operator's name tells which namespaces it is in.
+NameMeaning Names::find_around_lambda(const ModuleList& modules, std::string_view name,
+                                      const LookupContext& place) const {
+  const Function* function = place_.scope ? place_.scope->function : nullptr;
+  const bool is_enclosed =
+      function && (function->name.starts_with("operator()") || !place.scope) && !name.starts_with("::");
+  for (std::string_view scope = is_enclosed ? parent_scope(function->qualified_name) : ""; !scope.empty();
+       scope = parent_scope(scope)) {
+    if (scope.find_first_of("({$") != std::string_view::npos) continue;
+    if (NameMeaning meaning = find_global(modules, "::" + qualify(scope, name), place); !meaning.empty())
+      return meaning;
+  }
+  return find_global(modules, name, place);
+}
+
+NameMeaning Names::find_outside(std::string_view name) const {
+  const NameMeaning meaning = find_around_lambda(modules_, name, place_);
+  const bool is_in_kernel = place_.module && (place_.module->kind() == ModuleKind::Jit ||
+                                              place_.module->kind() == ModuleKind::Device);
+  const bool is_lost = meaning.variable && meaning.variable->variable->location().otherwise.empty() &&
+                       meaning.variable->variable->location().entries.empty();
+  if (!is_in_kernel || (!meaning.empty() && !is_lost) || dialect() != Dialect::Cxx) return meaning;
+  // A SYCL kernel is compiled from the host's source, but keeps few of its constants.
+  const Unit* kernel = unit_of(place_, modules_);
+  const std::optional<LookupContext> source =
+      kernel ? find_file_context(host_modules_, base_name(kernel->info().name)) : std::nullopt;
+  if (!source) return meaning;
+  NameMeaning host = find_around_lambda(host_modules_, name, *source);
+  host.functions.clear();
+  if (host.variable && (host.variable->variable->unit != source->unit ||
+                        !host.variable->variable->type->qualifiers().is_const))
+    host.variable.reset();
+  return host.empty() || (is_lost && !host.variable) ? meaning : host;
 }
 
 std::optional<Binding> Names::find_in_scope(std::string_view scope, std::string_view name) {
@@ -161,7 +206,7 @@ std::optional<Binding> Names::find_in_scope(std::string_view scope, std::string_
         return Binding{.kind = Kind::Enumerator, .type = type, .number = enumerator.value};
     // Through a typedef of the class.
     if (&layout != type && layout.name() != scope)
-      return binding_of(find_global(modules_, qualify(layout.name(), name), place_));
+      return binding_of(find_outside(qualify(layout.name(), name)));
     return std::nullopt;
   }
   for (const FunctionRef& function : find_functions(modules_, scope, place_)) {
@@ -176,12 +221,21 @@ std::optional<Binding> Names::find_in_scope(std::string_view scope, std::string_
 std::optional<Binding> Names::find(std::string_view name) {
   if (std::optional<Binding> binding = find_nearby(name)) return binding;
   const std::string_view scope = parent_scope(name);
-  std::optional<Binding> binding = binding_of(find_global(modules_, name, place_));
+  std::optional<Binding> binding = binding_of(find_outside(name));
   // `Base::method()` and `&Class::method` need the class as well as the code.
   const bool is_method =
       binding && binding->kind == Kind::Functions && binding->functions[0].function->type()->has_this();
   if (!scope.empty() && (!binding || is_method)) {
     if (std::optional<Binding> member = find_in_scope(scope, last_component(name))) return member;
+  }
+  // Assembly says nothing of types, and the dynamic linker has private copies of functions such as strlen.
+  if (binding && binding->kind == Kind::Functions && binding->functions[0].module != place_.module) {
+    const Function& function = *binding->functions[0].function;
+    const bool is_doubtful =
+        function.unit->info().language == Language::Assembly ||
+        (!function.is_external && binding->functions[0].module->kind() == ModuleKind::Library);
+    const std::optional<Symbol> symbol = is_doubtful ? modules_.find_symbol(name) : std::nullopt;
+    if (symbol) return Binding{.kind = Kind::Symbol, .symbol = *symbol};
   }
   if (binding) return binding;
   const std::vector<Symbol> symbols = find_symbols(modules_, name.starts_with("::") ? name.substr(2) : name);
@@ -196,7 +250,7 @@ Binding Names::bind(std::string_view name) {
     return std::move(*binding);
   const std::string_view scope = parent_scope(name), last = last_component(name);
   if (!scope.empty()) {
-    const NameMeaning meaning = find_global(modules_, scope, place_);
+    const NameMeaning meaning = find_outside(scope);
     if (meaning.type && meaning.type->resolved().kind() == TypeKind::Enum)
       throw Error(ErrorKind::NotFound, "no constant named \"{}\" in enum \"{}\"", last, meaning.type->name());
     if (meaning.type) throw Error(ErrorKind::NotFound, "There is no field named {}", last);
@@ -222,7 +276,7 @@ Binding Names::bind(const Node& node) {
 
 bool Names::is_value(std::string_view name) {
   std::optional<Binding> binding = find_nearby(name);
-  if (!binding) binding = binding_of(find_global(modules_, name, place_));
+  if (!binding) binding = binding_of(find_outside(name));
   if (!binding || binding->kind == Kind::Type) return false;
   if (binding->kind == Kind::ThisMember) return !has_method(binding->local->type->resolved().target(), name);
   return binding->kind != Kind::Functions;
@@ -232,7 +286,7 @@ bool Names::is_type(std::string_view name) {
   if (const std::optional<Binding> nearby = find_nearby(name)) return nearby->kind == Kind::Type;
   if (is_supplied_function(name)) return false;
   if (find_opencl_type(name)) return true;
-  const std::optional<Binding> binding = binding_of(find_global(modules_, name, place_));
+  const std::optional<Binding> binding = binding_of(find_outside(name));
   if (!binding) return find_type(name) != nullptr;
   // In C a tag needs its keyword.
   const bool is_tag = binding->type && binding->type->is_c() && binding->type->kind() != TypeKind::Typedef &&
@@ -258,6 +312,7 @@ const Type* Names::find_type(std::string_view name) {
     return nearby->type;
   if (const Type* type = find_opencl_type(name)) return type;
   if (const Type* type = lanedb::find_type(modules_, name, place_)) return type;
+  if (const Type* type = place_.scope ? find_outside(name).type : nullptr) return type;
   // Debug information spells out the allocator that everyone leaves to its default.
   constexpr std::string_view kVector = "std::vector<";
   if (name.starts_with(kVector) && name.ends_with('>') && !contains(name, "std::allocator<")) {

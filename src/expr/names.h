@@ -17,7 +17,7 @@ struct Binding {
     Global,       // `variable`
     ThisMember,   // a member of what `local` points to: `this`, or a lambda's closure
     ClassMember,  // a member or method of `type`, with no object
-    Enumerator,   // `number`, of `type`
+    Enumerator,   // `number`, of `type`; a template's constant too
     Functions,    // `functions`
     Symbol,       // `symbol`, which has no debug information
     Type,         // `type`
@@ -65,12 +65,16 @@ class Names final : public NameClassifier {
 
  private:
   std::optional<Binding> find_nearby(std::string_view name);
+  NameMeaning find_outside(std::string_view name) const;
+  NameMeaning find_around_lambda(const ModuleList& modules, std::string_view name,
+                                 const LookupContext& place) const;
   std::optional<Binding> find_in_this(std::string_view name);
   std::optional<Binding> find_in_scope(std::string_view scope, std::string_view name);
   const Type* find_opencl_type(std::string_view name) const;
 
   Extensions extensions_;
   const ModuleList& modules_;
+  const ModuleList& host_modules_;
   LookupContext place_;
   std::optional<std::vector<FrameVariable>> locals_;
 };

@@ -299,7 +299,7 @@ Node Parser::word() {
   const bool is_python = dialect_ == Dialect::Python;
   if (at("true") || (is_python && at("True"))) return ++next_, boolean_node(true);
   if (at("false") || (is_python && at("False"))) return ++next_, boolean_node(false);
-  if (accept("nullptr")) return {.kind = NodeKind::Null};
+  if (accept("nullptr") || accept("NULL")) return {.kind = NodeKind::Null};
   if (at("static_cast") || at("dynamic_cast") || at("reinterpret_cast") || at("const_cast")) {
     Node node{.kind = NodeKind::Cast, .text = std::string(tokens_[next_++].text)};
     std::optional<Node> type = bracketed_type("<", ">");

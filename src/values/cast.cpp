@@ -1,12 +1,14 @@
 // Casts, and the conversion that an assignment makes.
 #include "base/error.h"
+#include "target/target.h"
 #include "values/convert.h"
 #include "values/parts.h"
 
 namespace lanedb {
 namespace {
 
-// A generic pointer into local memory carries this in its top three bits, as on Intel's GPUs.
+// On a device, every pointer into local memory carries this in its top three bits. A number cast to one may
+// be just the offset.
 constexpr std::uint64_t kLocalTag = std::uint64_t{2} << 61;
 constexpr std::uint64_t kTagMask = std::uint64_t{7} << 61;
 
@@ -29,26 +31,28 @@ std::optional<Value> cast_record(const Value& object, const Type& type) {
   return found.value_or(object).as(type);
 }
 
+bool is_on_device(const Value& value) {
+  const Target* target = value.viewpoint().target();
+  return target && target->info().device;
+}
+
 Value cast_to_pointer(const Value& value, const Type& type) {
   const Type& layout = type.resolved();
-  if (value.kind() != TypeKind::Pointer) {
-    std::uint64_t number = to_unsigned(value);
-    if (layout.space() == Space::Local && (number & kTagMask) == kLocalTag) number &= ~kTagMask;
-    return make_integer(type, number, value.viewpoint());
-  }
   if (value.synthetic_pointer()) return value.as(type);
   Address address = to_address(value);
-  if (address.offset != 0 && value.layout().target().resolved().is_record()) {
+  const bool is_pointer = value.kind() == TypeKind::Pointer;
+  if (is_pointer && address.offset != 0 && value.layout().target().resolved().is_record()) {
     if (const std::optional<Value> object = cast_record(dereference(value), layout.target()))
       address = *object->address();
   }
-  if (address.space == Space::Generic && layout.space() == Space::Local) {
-    if ((address.offset & kTagMask) != kLocalTag)
+  if (address.space == Space::Generic && layout.space() == Space::Local && is_on_device(value)) {
+    const std::uint64_t tag = address.offset & kTagMask;
+    if (tag != kLocalTag && (is_pointer || tag != 0))
       throw Error(ErrorKind::Usage, "Generic pointer does not point to SLM.");
-    address.offset &= ~kTagMask;
+    address.offset |= kLocalTag;
   }
   // `(char *) &x` must still point at x when x is in a lane's private memory.
-  if (layout.space() == Space::Generic && address.space != Space::Generic)
+  if (layout.space() == Space::Generic && address.space != Space::Generic && address.space != Space::Local)
     return make_pointer(layout.target(), address, value.viewpoint());
   return make_integer(type, address.offset, value.viewpoint());
 }
@@ -163,14 +167,10 @@ Value assign(const Value& reference, const Value& source) {
   if (!target.is_assignable()) return target.assign({});
   if (target.kind() == TypeKind::Function || target.kind() == TypeKind::Void)
     throw Error(ErrorKind::Usage, "Left operand of assignment is not an lvalue.");
-  Value converted = converted_for_assignment(referent(source), target.type());
-  if (converted.kind() == TypeKind::Pointer && converted.layout().space() != target.layout().space()) {
-    const Address address = to_address(converted);
-    if (address.space != Space::Local)
-      throw Error(ErrorKind::Usage, "Cannot store a pointer to another address space in `{}'.",
-                  type_name(target.type()));
-    converted = make_integer(target.type(), address.offset | kLocalTag);
-  }
+  const Value converted = converted_for_assignment(referent(source), target.type());
+  if (converted.kind() == TypeKind::Pointer && converted.layout().space() != target.layout().space())
+    throw Error(ErrorKind::Usage, "Cannot store a pointer to another address space in `{}'.",
+                type_name(target.type()));
   if (converted.size() != target.size()) reject_cast();
   return target.assign(converted.bytes());
 }

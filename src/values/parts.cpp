@@ -154,6 +154,7 @@ Value address_of(const Value& original) {
   const Value value = referent(original);
   if (!value.address() && !value.viewpoint().is_type_only())
     throw Error(ErrorKind::Usage, "Attempt to take address of value not located in memory.");
+  if (value.bit_size() != 0) throw Error(ErrorKind::Usage, "Attempt to take address of a bit-field.");
   return make_pointer(value.type(), value.address().value_or(Address{}), value.viewpoint());
 }
 

@@ -13,8 +13,8 @@ namespace lanedb::sycl {
 namespace {
 
 // "accessor_part" is ours.
-constexpr std::string_view kClasses[] = {"accessor", "accessor_part", "AccessorSubscript",
-                                         "buffer",   "host_accessor", "local_accessor"};
+constexpr std::string_view kClasses[] = {
+    "accessor", "accessor_part", "AccessorSubscript", "buffer", "host_accessor", "local_accessor", "span"};
 constexpr std::string_view kModes[] = {"read",  "write", "read_write", "discard_write", "discard_read_write",
                                        "atomic"};
 constexpr std::int64_t kFirstMode = 1024;
@@ -67,7 +67,7 @@ void read_in_kernel(const Value& value, Window& window) {
 
 void place(Window& window, const std::optional<HostCopy>& copy, const Viewpoint& viewpoint) {
   if (!copy || copy->data.offset == 0) {
-    window.why_no_data = copy ? "its data is not on the host" : "its data cannot be found";
+    window.why_no_data = copy ? "only the runtime has its data" : "its data cannot be found";
     return;
   }
   const std::uint64_t skipped = linear_index(window.offset, window.memory_range) * window.element->size();
@@ -149,6 +149,12 @@ Window read_window(const Value& value) {
             range,
             coordinates_of(member(value, "memory_range"))};
   }
+  if (name == "span") {
+    const std::optional<Value> size = find_member(value, "__size");
+    const Coordinates range = {size ? to_unsigned(*size)
+                                    : static_cast<std::uint64_t>(argument(value, 1).value.value_or(0))};
+    return {argument(value, 0).type, 1, member(value, "__data"), "", false, range, range};
+  }
   if (name == "AccessorSubscript") {
     Window window = read_window(member(value, "MAccessor"));
     const Coordinates fixed = coordinates_of(member(value, "MIDs"));
@@ -194,6 +200,8 @@ Value value_of(const Window& window) {
 std::string summary_of(const Value& value, const Window& window) {
   const std::string_view name = class_of(value.type());
   if (name == "accessor_part" || name == "AccessorSubscript") return "";
+  if (name == "span")
+    return fmt::format("{}span<{}> of length {}", kNamespace, element_name(*window.element), window.range[0]);
   std::string text =
       fmt::format("{}{}<{}, {}>", kNamespace, name, element_name(*window.element), window.dimensions);
   if (name == "accessor" || name == "host_accessor") {
@@ -266,6 +274,11 @@ Value index_accessor(const Value& value, std::span<const Subscript> subscripts) 
       step(start);
       return value_of(window).as(array_of(*window.element, stop - start));
     }
+    if (const Value& list = *subscript.index; list.kind() == TypeKind::Array) {
+      for (std::uint64_t i = 0; i < list.layout().count().value_or(0); ++i)
+        step(to_integer(element(list, static_cast<std::int64_t>(i))));
+      continue;
+    }
     const std::optional<Value> id = id_within(*subscript.index);
     if (!id) {
       step(to_integer(*subscript.index));
@@ -291,7 +304,7 @@ std::optional<Value> accessor_method(const Value& value, std::string_view name, 
   }
   constexpr std::string_view kSizes[] = {"size",  "get_count", "byte_size", "get_size",
                                          "empty", "get_range", "get_offset"};
-  const bool is_pointer = name == "get_pointer" || name.starts_with("get_multi_ptr");
+  const bool is_pointer = name == "get_pointer" || name == "data" || name.starts_with("get_multi_ptr");
   if (!arguments.empty() ||
       (!is_pointer && std::find(std::begin(kSizes), std::end(kSizes), name) == std::end(kSizes)))
     return std::nullopt;

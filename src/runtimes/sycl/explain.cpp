@@ -11,6 +11,9 @@
 namespace lanedb::sycl {
 namespace {
 
+constexpr const char* kNoDebugInfo =
+    "The SYCL kernels have no debug information; compile with -g -O0 to stop in them.";
+
 const Function* source_function(const CodeLocation& location) {
   return location.scope ? location.scope->function : location.function;
 }
@@ -43,12 +46,14 @@ bool is_compiled_into(const Function& function, const Module& kernels) {
          });
 }
 
+// In any other, a pending breakpoint may be waiting for anything while a library runs kernels of its own.
+bool is_sycl_program_without_debug_info(const Module* program) {
+  return program && !program->has_debug_info() && !program->symbols_containing("__sycl_register_lib").empty();
+}
+
 std::optional<std::string> explain_for(const Module& kernels, const BreakpointReview& review,
                                        bool is_in_host_copy) {
-  if (!kernels.has_debug_info()) {
-    if (!is_in_host_copy && !review.locations.empty()) return std::nullopt;
-    return "The SYCL kernels have no debug information; compile with -g -O0 to stop in them.";
-  }
+  if (!kernels.has_debug_info()) return is_in_host_copy ? std::optional(kNoDebugInfo) : std::nullopt;
   for (const CodeLocation& location : review.locations) {
     const Function* function = source_function(location);
     if (!function || !location.line.file) continue;
@@ -61,9 +66,32 @@ std::optional<std::string> explain_for(const Module& kernels, const BreakpointRe
   return std::nullopt;
 }
 
+// A function that is inlined in the kernel alone leaves no code on the host, so its breakpoint slides to the
+// next one.
+std::optional<std::string> explain_slide(const BreakpointReview& review) {
+  if (review.spec.kind != LocationSpec::Kind::Line) return std::nullopt;
+  for (const CodeLocation& location : review.locations) {
+    const Function* function = source_function(location);
+    if (!function || !function->unit || function->declaration.line <= review.spec.line) return std::nullopt;
+    if (!contains(function->unit->info().producer, "DPC++") || !function->unit->is_optimized())
+      return std::nullopt;
+  }
+
+  return fmt::format(
+      "Line {} has no code on the host, so the breakpoint is in the next function; if it was optimized away, "
+      "compile with -O0.",
+      review.spec.line);
+}
+
 }  // namespace
 
 std::optional<std::string> explain_breakpoint(const BreakpointReview& review) {
+  if (review.locations.empty()) {
+    const bool may_speak = !review.loaded || review.loaded->kind() != ModuleKind::Library;
+    return may_speak && is_sycl_program_without_debug_info(review.modules.executable())
+               ? std::optional(kNoDebugInfo)
+               : std::nullopt;
+  }
   bool is_in_host_copy = false;
   for (const CodeLocation& location : review.locations) {
     if (!location.module || location.module->kind() == ModuleKind::Jit ||
@@ -72,6 +100,7 @@ std::optional<std::string> explain_breakpoint(const BreakpointReview& review) {
     is_in_host_copy |= source_function(location) && is_host_copy_of_kernel(*source_function(location));
   }
   if (review.spec.kind == LocationSpec::Kind::Address) return std::nullopt;
+  if (std::optional<std::string> reason = review.loaded ? std::nullopt : explain_slide(review)) return reason;
   if (review.loaded)
     return has_kernels(*review.loaded) ? explain_for(*review.loaded, review, is_in_host_copy) : std::nullopt;
   for (const Module* module : review.modules.modules()) {

@@ -18,8 +18,8 @@ namespace lanedb {
 namespace sycl {
 namespace {
 
-constexpr std::string_view kNumberClasses[] = {"atomic_ref", "bfloat16",  "half",
-                                               "marray",     "multi_ptr", "vec"};
+constexpr std::string_view kNumberClasses[] = {"atomic_ref", "bfloat16",       "half",    "marray",
+                                               "multi_ptr",  "private_memory", "reducer", "vec"};
 
 // The elements of a vec or an marray.
 std::optional<Value> elements_of(const Value& value) {
@@ -29,11 +29,15 @@ std::optional<Value> elements_of(const Value& value) {
   return name == "marray" ? find_member(value, "MData") : name == "vec" ? builtin_form(value) : std::nullopt;
 }
 
-// What a half, a multi_ptr or an atomic_ref holds.
+// What a half, a multi_ptr, an atomic_ref or the like holds.
 std::optional<Value> held_value(const Value& value) {
   const std::string_view name = class_of(value.type());
   if (name == "multi_ptr") return find_member(value, "m_Pointer");
   if (name == "private_memory") return find_member(value, "Val");
+  if (name == "reducer") {
+    const std::optional<Value> partial = find_member(value, "MValue");
+    return partial ? find_member(*partial, "MValue") : std::nullopt;
+  }
   if (name != "atomic_ref") return builtin_form(value);
   const Value pointer = member(value, "ptr");
   return dereference(pointer.layout().is_record() ? member(pointer, "m_Pointer") : pointer);
