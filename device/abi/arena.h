@@ -166,6 +166,7 @@ struct Request {
     None,
     BeginCall,  // sets up a call of `pc` in `lane`; the result goes at the start of the scratch memory
     EndCall,    // puts the thread back as it was before its latest call
+    Jump,       // moves its active lanes to `pc`, in the same function
   };
 
   Kind kind;
@@ -193,8 +194,11 @@ struct Arena {
   std::uint64_t magic;
   std::uint32_t version;
   std::uint32_t busy;
-  std::uint64_t is_stalled;     // it stopped because all that could run is held
-  std::uint64_t engine_thread;  // its pthread_t, which is stored before the thread first runs
+  std::uint64_t is_stalled;  // it stopped because all that could run is held
+  // The pthread_t of the thread that runs kernels, and of the one that carries out the driver's commands.
+  // Each is stored before its thread first runs.
+  std::uint64_t engine_thread;
+  std::uint64_t queue_thread;
   Mailbox mailbox;
   std::uint64_t sites;     // room for max_sites
   std::uint64_t commands;  // one for each thread slot

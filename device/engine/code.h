@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "base/address.h"
@@ -63,6 +64,13 @@ struct Function {
   std::uint32_t parameter_planes = 0;
   std::uint32_t result_planes = 0;
   bool grows_stack = false;
+
+  // The place among `ops` of the stop that stands for the instruction at a PC.
+  std::optional<std::uint32_t> find_stop(Pc pc) const {
+    for (const StopRange& stop : stops)
+      if (module_base + stop.begin <= pc && pc < module_base + stop.end) return stop.op;
+    return std::nullopt;
+  }
 };
 
 struct alignas(32) Chunk {

@@ -52,6 +52,15 @@ void describe_frames(const Thread& thread, abi::ThreadDetail& detail) {
   }
 }
 
+void jump(Thread& thread, Pc pc) {
+  const Function& function = *thread.frame().function;
+  const std::optional<std::uint32_t> stop = function.find_stop(pc);
+  if (!stop) throw Error(ErrorKind::Usage, "A thread of the virtual GPU can jump only within its function.");
+  thread.op = &function.ops[*stop];
+  thread.stop = abi::Stop::None;
+  thread.is_published = false;
+}
+
 }  // namespace
 
 DebugPort::DebugPort() {
@@ -150,8 +159,10 @@ void DebugPort::carry_out(abi::Request& request) {
     Thread& thread = grid_->threads()[request.slot];
     if (request.kind == abi::Request::Kind::BeginCall)
       calls_.begin(*program_, *code_, *grid_, thread, request);
-    else
+    else if (request.kind == abi::Request::Kind::EndCall)
       calls_.end(thread);
+    else
+      jump(thread, request.pc);
     request.failed = false;
   } catch (const std::exception& error) {
     set_message(error.what());

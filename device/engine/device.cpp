@@ -1,5 +1,6 @@
 #include "device/engine/device.h"
 
+#include <cxxabi.h>
 #include <pthread.h>
 
 #include <algorithm>
@@ -19,6 +20,14 @@ namespace lanedb::engine {
 namespace {
 
 using Status = LaunchResult::Status;
+
+// A SYCL kernel is named by the mangled name of a type.
+std::string readable_name(const std::string& kernel) {
+  if (!kernel.starts_with("_ZTS")) return kernel;
+  const std::unique_ptr<char, void (*)(void*)> type(
+      __cxxabiv1::__cxa_demangle(kernel.c_str() + 4, nullptr, nullptr, nullptr), std::free);
+  return type ? type.get() : kernel;
+}
 
 // Everything that belongs to the engine's thread.
 class Engine {
@@ -42,7 +51,8 @@ class Engine {
     LaunchResult result = Scheduler(machine, grid_, port_).run();
     output_.flush();
     port_.end_launch();
-    if (!result.message.empty()) result.message = fmt::format("kernel {}, {}", launch.kernel, result.message);
+    if (!result.message.empty())
+      result.message = fmt::format("kernel {}, {}", readable_name(launch.kernel), result.message);
     return result;
   }
 
@@ -54,27 +64,30 @@ class Engine {
 };
 
 LaunchResult failure_to_launch(const Launch& launch, std::string_view reason) {
-  return {Status::OutOfResources, fmt::format("kernel {} cannot be launched: {}", launch.kernel, reason)};
+  return {Status::OutOfResources,
+          fmt::format("kernel {} cannot be launched: {}", readable_name(launch.kernel), reason)};
+}
+
+void start_thread(pthread_t& thread, void* (*body)(void*), void* argument) {
+  // Blocking the signals that a fault or a trap raises would reset the program's handlers for them.
+  sigset_t blocked;
+  sigset_t before;
+  sigfillset(&blocked);
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP}) sigdelset(&blocked, signal);
+  pthread_sigmask(SIG_SETMASK, &blocked, &before);
+  const int status = pthread_create(&thread, nullptr, body, argument);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  errno = status;
+  if (status != 0) throw_system_error("cannot start a thread");
 }
 
 // Kernels have a thread to themselves, so that the debugger can hide it and hold it apart from the host's.
 class EngineThread {
  public:
   EngineThread() {
-    // The program's signals are not for this thread. Blocking those that a fault or a trap raises would
-    // reset their handlers.
-    sigset_t blocked;
-    sigset_t before;
-    sigfillset(&blocked);
-    for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP}) sigdelset(&blocked, signal);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    static_assert(std::is_same_v<pthread_t, decltype(lanedb_vgpu_arena.engine_thread)>);
-    const int status = pthread_create(
-        &lanedb_vgpu_arena.engine_thread, nullptr,
+    start_thread(
+        lanedb_vgpu_arena.engine_thread,
         [](void* self) -> void* { static_cast<EngineThread*>(self)->serve(); }, this);
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
-    errno = status;
-    if (status != 0) throw_system_error("cannot start the engine's thread");
   }
 
   LaunchResult run(const Launch& launch) {
@@ -112,6 +125,10 @@ class EngineThread {
 };
 
 }  // namespace
+
+void start_queue_thread(void* (*body)(void*), void* argument) {
+  start_thread(lanedb_vgpu_arena.queue_thread, body, argument);
+}
 
 unsigned default_simd_width() {
   const char* text = std::getenv(abi::simd_width_variable);

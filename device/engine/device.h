@@ -21,6 +21,10 @@ void release_allocation(void* base, std::size_t size, std::function<void()> free
 unsigned simd_width(const KernelInfo& kernel);
 unsigned default_simd_width();
 
+// Starts the driver's one thread of its own, which takes none of the program's signals. The debugger keeps it
+// out of sight, and lets it run whenever any thread does.
+void start_queue_thread(void* (*body)(void*), void* argument);
+
 struct Launch {
   std::shared_ptr<Program> program;
   std::string kernel;
@@ -30,8 +34,8 @@ struct Launch {
   Dim3 global_offset{0, 0, 0};
   Dim3 global_size{1, 1, 1};
   Dim3 local_size{1, 1, 1};  // need not divide the global size: the last groups are then smaller
-  // Receives what the kernel prints: at the end, before a stop in the debugger, and when much has piled
-  // up. Runs on the engine's thread, so it must take no lock (write(2), not stdio).
+  // Receives what the kernel prints: at the end, before a stop in the debugger, and now and then while it
+  // runs. Runs on the engine's thread, so it must take no lock (write(2), not stdio).
   std::function<void(std::string_view)> print;
 };
 

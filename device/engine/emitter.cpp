@@ -322,6 +322,8 @@ void Emitter::copy_memory(const Scalar& to, const Scalar& from, const Scalar& si
     emit(copy_handler(bytes / 4), operand(dword_at(to, 32)), operand(dword_at(from, 32))).number = bytes / 4;
     return;
   }
+  // Unoptimised C++ is full of copies of empty structs.
+  if (size.is_constant() && (bytes == 1 || bytes == 2)) return store(to, load(from, 8 * bytes));
   const Operand destination = operand(to);
   const Operand source = operand(from);
   emit(copy_memory_handler(), 0, destination, source, operand(resize(size, 64)));

@@ -104,7 +104,7 @@ void Scheduler::step(const Op* op, abi::ThreadCommand& command) {
       return;
     }
     const bool passes_site = std::exchange(command.passes_site, false) || counts;
-    command.has_moved |= counts;
+    command.has_moved = true;
     op = passes_site ? op->action(machine_, op) : op->run(machine_, op);
   }
 }
@@ -119,6 +119,7 @@ void Scheduler::settle(Thread& thread) {
   }
   switch (thread.stop) {
     case Stop::None:
+      machine_.output->flush();
       admit();
       return enqueue(thread);
     case Stop::Barrier:

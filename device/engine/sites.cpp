@@ -11,10 +11,8 @@ Op* find_stop(Code& code, Pc pc) {
   const auto after = code.functions.upper_bound(pc);
   if (after == code.functions.begin()) return nullptr;
   Function& function = std::prev(after)->second;
-  const Pc offset = pc - function.module_base;
-  for (const StopRange& stop : function.stops)
-    if (stop.begin <= offset && offset < stop.end) return &function.ops[stop.op];
-  return nullptr;
+  const std::optional<std::uint32_t> stop = function.find_stop(pc);
+  return stop ? &function.ops[*stop] : nullptr;
 }
 
 bool runs_work_item(const Machine& machine, const abi::LaunchRecord& launch, const Dim3& item) {

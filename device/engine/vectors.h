@@ -17,9 +17,13 @@ using F64x4 [[gnu::vector_size(32)]] = double;
 // False where the processor lacks it, or LANEDB_VGPU_PORTABLE is set.
 bool uses_avx2();
 
+// In each arm the compiler knows the width, and unrolls the loops over chunks.
 template <Handler body>
-[[gnu::target("avx2"), gnu::flatten]] const Op* with_avx2(Machine& machine, const Op* op) {
-  return body(machine, op);
+[[gnu::target("avx2")]] const Op* with_avx2(Machine& machine, const Op* op) {
+  if (machine.width == 16) return body(machine, op);
+  if (machine.width == 8) return body(machine, op);
+  if (machine.width == 32) return body(machine, op);
+  __builtin_unreachable();
 }
 
 // The body must be always_inline, like everything that it passes a vector to.

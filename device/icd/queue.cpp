@@ -8,10 +8,9 @@
 #include <ctime>
 #include <deque>
 #include <set>
-#include <thread>
 #include <utility>
 
-#include "device/icd/blocked_signals.h"
+#include "device/engine/device.h"
 
 namespace lanedb::icd {
 namespace {
@@ -60,10 +59,8 @@ class Worker {
   }
 
  private:
-  // The thread must take none of the program's signals.
   void start() {
-    const BlockedSignals blocked;
-    std::thread([this] { serve(); }).detach();
+    engine::start_queue_thread([](void* self) -> void* { static_cast<Worker*>(self)->serve(); }, this);
     started_ = true;
   }
 

@@ -131,7 +131,13 @@ std::optional<Bytes> Device::read_register(LaneRef lane, Register id) {
 }
 
 void Device::write_register(LaneRef lane, Register id, ByteView bytes) {
-  lane_of(lane).write_register(id, bytes);
+  if (id != abi::pc_register) return lane_of(lane).write_register(id, bytes);
+  const auto destination = load<Pc>(bytes);
+  if (destination == pc(lane)) return;
+  link_->pause();
+  Thread& thread = get(lane.thread);
+  carry_out(thread, {.kind = abi::Request::Kind::Jump, .pc = destination});
+  thread.standing = {};
 }
 
 std::optional<Address> Device::thread_local_address(ThreadId thread, ModuleId module, std::uint64_t offset) {

@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <utility>
 
 #include "arch/x86_registers.h"
 #include "backends/linux/elf_view.h"
@@ -61,9 +62,9 @@ void EngineLink::on_module(const ModuleImage& image) {
         view_of(abi::Mailbox{
             .attached = 1, .interrupt = 1, .site_generation = first.mailbox.site_generation + 1}));
   is_interrupted_ = true;
-  if (first.engine_thread == 0) return;
+  if (first.queue_thread == 0) return;
   for (const ThreadId thread : process().threads())
-    if (!process().is_running(thread) && is_engine_thread(thread)) engine_thread_ = thread;
+    if (!process().is_running(thread)) identify(thread);
   pause();
 }
 
@@ -80,20 +81,24 @@ void EngineLink::forget() {
   arena_address_ = 0;
   ++incarnation_;
   engine_thread_.reset();
-  is_exposed_ = is_at_hook_ = false;
+  queue_thread_.reset();
+  accessed_sites_.clear();
+  is_queue_exposed_ = is_exposed_ = is_at_hook_ = false;
   arena_ = {};
   ++stop_count_;
   eventfd_write(arrival_.get(), 1);
 }
 
 // On x86-64 a pthread_t is its thread's thread pointer.
-bool EngineLink::is_engine_thread(ThreadId thread) {
-  std::uint64_t engine = 0;
-  process().read({}, generic_address(arena_address_ + offsetof(abi::Arena, engine_thread)),
-                 mutable_view_of(engine));
-  const std::optional<Bytes> pointer =
-      engine != 0 ? process().read_register({thread}, x86::kFsBase) : std::nullopt;
-  return pointer && load<std::uint64_t>(*pointer) == engine;
+void EngineLink::identify(ThreadId thread) {
+  const auto pointer = load<std::uint64_t>(process().read_register({thread}, x86::kFsBase).value_or(Bytes()));
+  const auto is_stored_at = [&](std::size_t offset) {
+    std::uint64_t stored = 0;
+    process().read({}, generic_address(arena_address_ + offset), mutable_view_of(stored));
+    return stored != 0 && stored == pointer;
+  };
+  if (is_stored_at(offsetof(abi::Arena, engine_thread))) engine_thread_ = thread;
+  if (is_stored_at(offsetof(abi::Arena, queue_thread))) queue_thread_ = thread;
 }
 
 std::optional<Event> EngineLink::poll_process() {
@@ -111,15 +116,26 @@ bool EngineLink::absorb(const Event& event) {
     for (const ModuleImage& image : exec->modules) on_module(image);
   } else if (std::holds_alternative<Exited>(event.what)) {
     forget();
-  } else if (fork && fork->followed_child && engine_thread_) {
-    // The engine's thread stays with the parent. A child that has none yet may start its own.
+  } else if (fork && fork->followed_child && queue_thread_) {
+    // The driver's threads stay with the parent. A child that has none yet may start its own.
     process().remove(hook_);
     forget();
-  } else if (std::holds_alternative<ThreadStarted>(event.what) && is_connected() && !engine_thread_ &&
-             is_engine_thread(*event.thread)) {
-    engine_thread_ = event.thread;
+  } else if (std::holds_alternative<ThreadStarted>(event.what) && is_connected() && !engine_thread_) {
+    identify(*event.thread);
   }
-  return event.thread && event.thread == engine_thread_ && absorb_from_engine(event);
+  if (!event.thread) return false;
+  return event.thread == engine_thread_ ? absorb_from_engine(event)
+                                        : event.thread == queue_thread_ && absorb_from_queue(event);
+}
+
+bool EngineLink::absorb_from_queue(const Event& event) {
+  if (std::holds_alternative<ThreadStarted>(event.what)) {
+    process().resume({{Resume{*queue_thread_}}});
+    return true;
+  }
+  if (std::holds_alternative<ThreadExited>(event.what)) return !is_queue_exposed_;
+  is_queue_exposed_ = true;
+  return false;
 }
 
 bool EngineLink::absorb_from_engine(const Event& event) {
@@ -135,9 +151,20 @@ bool EngineLink::absorb_from_engine(const Event& event) {
     engine_thread_.reset();
     is_at_hook_ = false;
   } else {
+    if (const auto* access = std::get_if<WatchHit>(&event.what)) {
+      accessed_sites_.insert(access->sites.begin(), access->sites.end());
+      interrupt();
+    }
     keep_running();
   }
   return true;
+}
+
+std::optional<Event> EngineLink::take_access() {
+  if (!is_at_hook_ || accessed_sites_.empty()) return std::nullopt;
+  is_exposed_ = true;
+  const std::set<SiteId> sites = std::exchange(accessed_sites_, {});
+  return Event{engine_thread_, WatchHit{{sites.begin(), sites.end()}}};
 }
 
 void EngineLink::clear_arrival() {
@@ -171,27 +198,28 @@ bool EngineLink::wait_for_hook() {
   keep_running();
   while (true) {
     while (std::optional<Event> event = poll_process()) kept_events.push_back(std::move(*event));
-    if (is_at_hook_ || !hidden_thread() || std::chrono::steady_clock::now() > deadline) return is_at_hook_;
+    if (is_at_hook_ || !engine_thread_ || is_exposed_ || std::chrono::steady_clock::now() > deadline)
+      return is_at_hook_;
     pollfd source{process().event_fd(), POLLIN, 0};
     ::poll(&source, 1, wait_interval_ms);
   }
 }
 
 void EngineLink::keep_running() {
-  if (hidden_thread() && !is_at_hook_) process().resume({{Resume{*engine_thread_}}});
+  if (engine_thread_ && !is_exposed_ && !is_at_hook_) process().resume({{Resume{*engine_thread_}}});
 }
 
 void EngineLink::leave_hook(const abi::Mailbox& mailbox) {
   write(arena_address_ + mailbox_offset, view_of(mailbox));
   is_interrupted_ = mailbox.interrupt != 0;
-  is_at_hook_ = false;
+  is_at_hook_ = is_exposed_ = false;
   keep_running();
 }
 
 void EngineLink::carry_out(const abi::Request& request) {
   if (is_at_hook_ && arena_.busy != 0) {
     write(arena_address_ + offsetof(abi::Arena, request), view_of(request));
-    is_at_hook_ = false;
+    is_at_hook_ = is_exposed_ = false;
     if (wait_for_hook()) {
       if (arena_.request.failed != 0) throw Error(ErrorKind::Unsupported, "{}", message_of(arena_));
       return;

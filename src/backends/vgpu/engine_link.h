@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "backends/linux/files.h"
@@ -33,12 +34,20 @@ class EngineLink {
   bool is_connected() const { return arena_address_ != 0; }
   // Changes when the engine is forgotten.
   std::uint64_t incarnation() const { return incarnation_; }
-  // The engine's thread, unless a signal has stopped it, which the user must see.
-  std::optional<ThreadId> hidden_thread() const { return is_exposed_ ? std::nullopt : engine_thread_; }
+  // The driver's threads are hidden until the user must see them: the engine's when it has had a signal or
+  // has touched what the host watches, and the queue's once it has stopped, as it may in a callback.
+  bool is_hidden(ThreadId thread) const {
+    return (thread == engine_thread_ && !is_exposed_) || (thread == queue_thread_ && !is_queue_exposed_);
+  }
+  std::optional<ThreadId> queue_thread() const { return queue_thread_; }
 
   // An event of the host. Those met while waiting for the engine are kept in `kept_events` instead.
   std::optional<Event> poll_process();
   std::deque<Event> kept_events;
+
+  // A kernel's access to memory that the host watches, once the engine has come to its hook after it.
+  std::optional<Event> take_access();
+  void forget_access(SiteId site) { accessed_sites_.erase(site); }
 
   bool is_at_hook() const { return is_at_hook_; }
   // Readable from when the engine comes to its hook until clear_arrival().
@@ -52,6 +61,8 @@ class EngineLink {
   void interrupt();
   // Also waits until it has come, or is idle. An engine that does not answer is taken to be idle.
   void pause();
+  // Its thread, while that has to stay at the hook.
+  std::optional<ThreadId> held_thread() const { return is_at_hook_ ? engine_thread_ : std::nullopt; }
   // Lets its thread run, unless it is at the hook.
   void keep_running();
   void leave_hook(const abi::Mailbox& mailbox);
@@ -77,7 +88,8 @@ class EngineLink {
   std::function<void(const std::string& path)> on_library;
 
  private:
-  bool is_engine_thread(ThreadId thread);
+  void identify(ThreadId thread);
+  bool absorb_from_queue(const Event& event);
   bool absorb(const Event& event);
   bool absorb_from_engine(const Event& event);
   void read_arena();
@@ -88,6 +100,9 @@ class EngineLink {
   std::uint64_t incarnation_ = 0;
   SiteId hook_{};
   std::optional<ThreadId> engine_thread_;
+  std::optional<ThreadId> queue_thread_;
+  bool is_queue_exposed_ = false;
+  std::set<SiteId> accessed_sites_;
   bool is_exposed_ = false;
   bool is_at_hook_ = false;
   bool is_interrupted_ = false;

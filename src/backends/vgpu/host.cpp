@@ -18,16 +18,16 @@ bool holds_thread(const Event& event) {
 }  // namespace
 
 Host::Host(std::shared_ptr<Target> process, std::unique_ptr<VendorList> vendors)
-    : process_(*process),
+    : ForwardingTarget(*process),
       link_(std::make_shared<EngineLink>(std::move(process))),
       vendors_(std::move(vendors)) {
   if (vendors_) link_->on_library = [this](const std::string& path) { vendors_->on_library_loaded(path); };
-  for (const ModuleImage& image : process_.modules()) link_->on_module(image);
+  for (const ModuleImage& image : ForwardingTarget::modules()) link_->on_module(image);
 }
 
 Host::~Host() {
   try {
-    if (process_.info().was_attached) link_->disconnect();
+    if (ForwardingTarget::info().was_attached) link_->disconnect();
   } catch (const Error&) {
     // The process has gone.
   }
@@ -36,8 +36,8 @@ Host::~Host() {
 }
 
 std::vector<ThreadId> Host::threads() {
-  std::vector<ThreadId> all = process_.threads();
-  if (const std::optional<ThreadId> hidden = link_->hidden_thread()) std::erase(all, *hidden);
+  std::vector<ThreadId> all = ForwardingTarget::threads();
+  std::erase_if(all, [&](ThreadId thread) { return link_->is_hidden(thread); });
   return all;
 }
 
@@ -47,7 +47,8 @@ bool Host::has_kept_event(ThreadId thread) const {
 }
 
 bool Host::is_running(ThreadId thread) {
-  return has_kept_event(thread) ? !stopped_with_event_.contains(thread) : process_.is_running(thread);
+  return has_kept_event(thread) ? !stopped_with_event_.contains(thread)
+                                : ForwardingTarget::is_running(thread);
 }
 
 void Host::drop_kept_events(const std::function<bool(const Event&)>& is_dropped) {
@@ -56,13 +57,14 @@ void Host::drop_kept_events(const std::function<bool(const Event&)>& is_dropped)
       ++event;
       continue;
     }
-    if (stopped_with_event_.erase(*event->thread) == 0) process_.resume({{Resume{*event->thread}}});
+    if (stopped_with_event_.erase(*event->thread) == 0) ForwardingTarget::resume({{Resume{*event->thread}}});
     event = link_->kept_events.erase(event);
   }
 }
 
 void Host::remove(SiteId site) {
-  process_.remove(site);
+  ForwardingTarget::remove(site);
+  link_->forget_access(site);
   drop_kept_events([&](const Event& event) {
     const auto* hit = std::get_if<SiteHit>(&event.what);
     const auto* access = std::get_if<WatchHit>(&event.what);
@@ -74,9 +76,14 @@ void Host::resume(std::span<const Resume> threads) {
   std::vector<Resume> free;
   for (const Resume& each : threads) {
     stopped_with_event_.erase(each.thread);
-    if (!has_kept_event(each.thread) && each.thread != link_->hidden_thread()) free.push_back(each);
+    if (each.thread == link_->queue_thread()) is_queue_thread_held_ = false;
+    if (!has_kept_event(each.thread) && each.thread != link_->held_thread()) free.push_back(each);
   }
-  process_.resume(free);
+  // A thread that is moved alone may wait for a command, which on hardware would need no other thread.
+  if (const std::optional<ThreadId> queue = link_->queue_thread();
+      queue && !is_queue_thread_held_ && !has_kept_event(*queue))
+    free.push_back({*queue});
+  ForwardingTarget::resume(free);
   link_->keep_running();
 }
 
@@ -86,12 +93,13 @@ void Host::resume_all(std::span<const ThreadId> held) {
   std::vector<ThreadId> excepted(held.begin(), held.end());
   for (const Event& event : link_->kept_events)
     if (holds_thread(event)) excepted.push_back(*event.thread);
-  if (link_->is_at_hook() && link_->hidden_thread()) excepted.push_back(*link_->hidden_thread());
-  process_.resume_all(excepted);
+  if (link_->held_thread()) excepted.push_back(*link_->held_thread());
+  if (std::find(held.begin(), held.end(), link_->queue_thread()) == held.end()) is_queue_thread_held_ = false;
+  ForwardingTarget::resume_all(excepted);
 }
 
 void Host::stop_all() {
-  process_.stop_all();
+  ForwardingTarget::stop_all();
   link_->pause();
   for (const Event& event : link_->kept_events)
     if (holds_thread(event)) stopped_with_event_.insert(*event.thread);
@@ -106,7 +114,7 @@ std::optional<Event> Host::take_kept_event() {
   if (due == kept.end()) return std::nullopt;
   Event event = std::move(*due);
   kept.erase(due);
-  if (holds_thread(event) && !process_.is_alive(*event.thread)) return take_kept_event();
+  if (holds_thread(event) && !ForwardingTarget::is_alive(*event.thread)) return take_kept_event();
   return event;
 }
 
@@ -118,22 +126,23 @@ std::optional<Event> Host::announce_device() {
 
 std::optional<Event> Host::poll() {
   std::optional<Event> event = take_kept_event();
-  if (!event) event = announce_device();
   if (!event) event = link_->poll_process();
-  if (!event) return announce_device();
+  if (!event) event = announce_device();
+  if (!event) return link_->take_access();
+  if (event->thread && event->thread == link_->queue_thread()) is_queue_thread_held_ = true;
   if (device_ && device_->has_ended()) device_.reset();
   return event;
 }
 
 void Host::kill() {
   link_->forget();
-  process_.kill();
+  ForwardingTarget::kill();
 }
 
 void Host::detach() {
   link_->disconnect();
   if (vendors_) vendors_->keep();
-  process_.detach();
+  ForwardingTarget::detach();
 }
 
 }  // namespace lanedb::vgpu
