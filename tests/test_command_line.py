@@ -1,6 +1,7 @@
 """The debugger's flags, command files and exit status, with no terminal."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -142,9 +143,8 @@ def test_sources_that_have_moved(tmp_path):
     assert "No such file or directory" in batch("list area", more=[tmp_path / "tour"]).stdout
     assert "@width" in batch("list area", more=["-d", new, tmp_path / "tour"]).stdout
     os.utime(new / "tour.c", (2**32, 2**32))
-    output = batch(f"set substitute-path {old} '{new}'", "list area", more=[tmp_path / "tour"]).stdout
-    assert "@width" in output
-    assert "warning: Source file is more recent than executable." in output
+    output = batch(f"set substitute-path {old} '{new}'", "break area", "run", more=[tmp_path / "tour"]).stdout
+    assert re.search(r"at tour.c:\d+\nwarning: Source file is more recent than executable.\n.*@width", output)
 
 
 def test_dump_leaves_the_file_alone_if_memory_is_unreadable(tmp_path, tour):

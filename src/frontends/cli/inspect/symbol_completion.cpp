@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "debugger/debugger.h"
 #include "expr/expression.h"
+#include "expr/frame_variables.h"
 #include "frontends/cli/inspect/commands.h"
 #include "stack/stack.h"
 #include "symbols/listing.h"
@@ -40,6 +41,17 @@ void add_names(Session& session, std::string_view prefix, CompletionKind kind, C
   }
 }
 
+std::vector<std::string> locals_beginning(Session& session, std::string_view prefix) {
+  std::vector<std::string> names;
+  const Frame* frame = session.find_frame();
+  if (frame == nullptr) return names;
+  for (const FrameVariable& variable :
+       visible_variables(frame->context(), session.debugger.runtimes.extensions())) {
+    if (variable.name.starts_with(prefix)) names.push_back(variable.name);
+  }
+  return names;
+}
+
 Completion complete_dollar(Session& session, std::string_view text, std::size_t start) {
   Completion found{start};
   const auto offer = [&](std::string_view name) {
@@ -71,6 +83,12 @@ Completion complete_expression(Session& session, std::string_view text) {
                           before.ends_with("enum") || before.ends_with("class");
   add_names(session, text.substr(start), wants_type ? CompletionKind::Type : CompletionKind::Expression,
             found);
+  if (wants_type) return found;
+  // A runtime's libraries have more names than can be listed, and would crowd out the frame's own.
+  const std::vector<std::string> locals = locals_beginning(session, text.substr(start));
+  if (!locals.empty() && found.candidates.size() > session.interpreter.max_completions)
+    found.candidates.clear();
+  found.candidates.insert(found.candidates.end(), locals.begin(), locals.end());
   return found;
 }
 

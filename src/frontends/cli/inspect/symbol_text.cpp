@@ -90,8 +90,15 @@ std::vector<CodeLocation> resolve_nearby(Session& session, const LocationSpec& s
       session.debugger.resolve(spec, current_source_line(session), session.debugger.focus());
   const Frame* frame = session.find_frame();
   const Module* own = frame != nullptr ? frame->place().module : nullptr;
-  const auto is_elsewhere = [&](const CodeLocation& location) { return location.module != own; };
-  if (!std::all_of(locations.begin(), locations.end(), is_elsewhere)) std::erase_if(locations, is_elsewhere);
+  const auto drop_unless_all = [&](const auto& is_unwanted) {
+    if (!std::all_of(locations.begin(), locations.end(), is_unwanted)) std::erase_if(locations, is_unwanted);
+  };
+  drop_unless_all([&](const CodeLocation& location) {
+    const CodePlace place{
+        .pc = location.pc, .module = location.module, .function = location.function, .scope = location.scope};
+    return location.module == nullptr || session.debugger.runtimes.role(place) != CodeRole::User;
+  });
+  drop_unless_all([&](const CodeLocation& location) { return location.module != own; });
   return locations;
 }
 

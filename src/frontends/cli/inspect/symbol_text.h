@@ -14,8 +14,8 @@ std::string_view language_name(Language language);
 std::string storage_text(const Session& session, const VariableRef& variable);
 // All of `text` as a location.
 LocationSpec parse_whole_location(std::string_view text);
-// The places of a breakpoint there; only those in the selected frame's module if it has some, since a
-// kernel's lines are in the host program too. Throws if there are none.
+// The places of a breakpoint there. The user's own code is preferred to a library's, and the selected frame's
+// module to others, since a kernel's lines are in the host program too. Throws if there are none.
 std::vector<CodeLocation> resolve_nearby(Session& session, const LocationSpec& spec);
 // Throws unless a program is loaded.
 void require_symbols(const Session& session);

@@ -91,12 +91,18 @@ FrameInfo chosen_info(const Session& session, FrameParts parts) {
 
 void print_and_follow(Session& session, FrameParts parts, bool with_level) {
   const Frame& frame = session.frame();
-  if (const auto& line = frame.place().line) {
-    session.view->source = {.current = {line->file, line->line}};
-    if (parts != FrameParts::Location) warn_if_source_is_newer(session, *line->file, frame.place().module);
-  }
+  const std::optional<LineInfo> line = frame.place().line;
+  if (line) session.view->source = {.current = {line->file, line->line}};
   session.view->next_address = generic_address(frame.pc());
-  session.console.write(frame_text(session, frame, parts, with_level));
+  const std::string text = frame_text(session, frame, parts, with_level);
+  const FrameInfo info = chosen_info(session, parts);
+  if (!line || (info != FrameInfo::SourceLine && info != FrameInfo::SourceAndLocation))
+    return session.console.write(text);
+  // A warning about the source goes just before its line, which is the last.
+  const std::size_t source_start = text.rfind('\n', text.size() - 2) + 1;
+  session.console.write(text.substr(0, source_start));
+  warn_if_source_is_newer(session, *line->file, frame.place().module);
+  session.console.write(text.substr(source_start));
 }
 
 }  // namespace
