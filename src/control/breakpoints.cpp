@@ -46,6 +46,14 @@ std::optional<SiteFilter> site_filter(const HitFilter& filter) {
   return std::nullopt;
 }
 
+// A runtime says so by letting a match slide to no location: the host has only a stub of the code.
+bool awaits_device(const Breakpoint& breakpoint) {
+  return std::any_of(breakpoint.candidates.begin(), breakpoint.candidates.end(),
+                     [](const Breakpoint::Candidate& one) {
+                       return one.resolution.slid && one.resolution.locations.empty();
+                     });
+}
+
 }  // namespace
 
 Breakpoint& Breakpoints::add(const BreakpointRequest& request, const Focus& focus, bool may_be_pending) {
@@ -62,7 +70,7 @@ Breakpoint& Breakpoints::add(const BreakpointRequest& request, const Focus& focu
     if (error.kind() != ErrorKind::NotFound) throw;
     throw Error(ErrorKind::Usage, "{}", error.what());
   }
-  if (has_spec(draft) && draft.locations.empty() && !may_be_pending)
+  if (has_spec(draft) && draft.locations.empty() && !may_be_pending && !awaits_device(draft))
     throw_unresolved(draft.spec, draft.candidates, services_.inferiors().host());
   if (focus.thread) resolve_indirect(draft, focus);
   update_sites(draft);

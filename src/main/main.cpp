@@ -1,9 +1,12 @@
+#include <cstdio>
 #include <cstdlib>
 
+#include "backends/cuda/launcher.h"
 #include "backends/linux/launcher.h"
 #include "backends/vgpu/launcher.h"
 #include "debugger/debugger.h"
 #include "frontends/cli/cli.h"
+#include "runtimes/cuda/runtime.h"
 #include "runtimes/cxx/runtime.h"
 #include "runtimes/numba/runtime.h"
 #include "runtimes/opencl/runtime.h"
@@ -13,11 +16,15 @@ int main(int argc, char** argv) {
   using namespace lanedb;
   // Lets the tests show that no answer depends on a fast path.
   const bool is_fast = std::getenv("LANEDB_NO_FAST_PATHS") == nullptr;
-  Debugger debugger(add_virtual_gpu(
-      make_linux_launcher({.displaced_stepping = is_fast, .range_traps = is_fast}), virtual_gpu_library()));
+  const auto notify = [](const std::string& line) { std::fprintf(stderr, "%s\n", line.c_str()); };
+  Debugger debugger(add_nvidia_gpus(
+      add_virtual_gpu(make_linux_launcher({.displaced_stepping = is_fast, .range_traps = is_fast}),
+                      virtual_gpu_library()),
+      {.fast_paths = is_fast, .notify = notify}));
   debugger.add_runtime(make_numba_runtime(debugger.runtimes.options));
   debugger.add_runtime(make_sycl_runtime(debugger.runtimes.options));
   debugger.add_runtime(make_opencl_runtime(debugger.runtimes.options));
+  debugger.add_runtime(make_cuda_runtime(debugger.runtimes.options, has_nvidia_back_end()));
   debugger.add_runtime(make_cxx_runtime(debugger.runtimes.options));
   return run_command_line(argc, argv, debugger);
 }

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from harness.nvidia import nvcc_command
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("LANEDB_BUILD", ROOT / "build"))
 LANEDB = BUILD / "bin/lanedb"
@@ -40,6 +42,9 @@ def compile_command(source, text, arguments, compiler):
     if "sycl/sycl.hpp" in text:
         prefix = toolchain("dpcpp")
         return ["micromamba", "run", "-p", prefix, "icpx", "-fsycl", *arguments, f"-Wl,-rpath,{prefix}/lib"]
+    if source.suffix == ".cu":
+        # `-lineinfo` asks for optimised kernels.
+        return [*nvcc_command(toolchain), *([] if "-lineinfo" in arguments else ["-G"]), *arguments]
     libraries = ["-pthread", "-lm", *(["-lOpenCL"] if "CL/cl.h" in text else [])]
     if source.suffix == ".c":
         return [COMPILERS[compiler][0], *arguments, *libraries]

@@ -4,6 +4,7 @@ import re
 import shlex
 from dataclasses import dataclass
 
+from harness.nvidia import gpu_turn
 from harness.terminal import Terminal
 from harness.toolchains import PROGRAMS, TOOLS, build, markers, toolchain
 
@@ -48,11 +49,17 @@ def check(output, *expectations):
 
 
 def replay(transcript, variant):
+    with gpu_turn(transcript.header.get("needs", "").split()):
+        replay_alone(transcript, variant)
+
+
+def replay_alone(transcript, variant):
     header = transcript.header
     name, *flags = header["program"].split()
     source = PROGRAMS / name
     for needed in header.get("needs", "").split():
-        toolchain(needed)
+        if needed not in ("gpu", "no-gpu", "numba-cuda"):
+            toolchain(needed)
     program = build(source, [*flags, *variant[1:]], variant[0])
     line_of = markers(source)
 

@@ -19,8 +19,9 @@ std::string configuration_text() {
       "  compiler:    {}\n"
       "  devices:     the CPU, and the built-in virtual GPU\n"
       "  debug files: /usr/lib/debug\n"
-      "  init file:   ~/.lanedbinit\n",
-      LANEDB_VERSION, x86_64_architecture().name(), __VERSION__);
+      "  init file:   ~/.lanedbinit\n"
+      "  NVIDIA back end: {}\n",
+      LANEDB_VERSION, x86_64_architecture().name(), __VERSION__, LANEDB_HAS_NVIDIA ? "yes" : "no");
 }
 
 std::string_view usage_text() {

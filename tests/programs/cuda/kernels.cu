@@ -99,6 +99,22 @@ __global__ void misaligned(int *out) {
   *slot = 1;  // @misaligned
 }
 
+__global__ void overruns(int *out) {
+  long long index = threadIdx.x == 5 ? 1LL << 36 : threadIdx.x;
+  int value = out[index];  // @overrun
+  out[threadIdx.x] = value + 1;
+}
+
+__global__ void traps(int *out) {
+  if (threadIdx.x == 4) __trap();  // @trap
+  out[threadIdx.x] = 1;
+}
+
+__global__ void prints(int *out) {
+  printf("lane %d has %d\n", threadIdx.x, threadIdx.x + 7);  // @print
+  out[threadIdx.x] = 1;                                      // @printed
+}
+
 int main(int, char **argv) {
   const auto is = [&](const char *name) { return std::strcmp(argv[1], name) == 0; };
   int *out, second = 0;
@@ -111,6 +127,9 @@ int main(int, char **argv) {
   if (is("endless")) endless<<<1, 64>>>(out);
   if (is("asserts")) asserts<<<2, 64>>>(out);
   if (is("misaligned")) misaligned<<<1, 32>>>(out);
+  if (is("overruns")) overruns<<<1, 32>>>(out);
+  if (is("traps")) traps<<<1, 32>>>(out);
+  if (is("prints")) prints<<<1, 2>>>(out);
   const cudaError_t status = cudaMemcpy(&second, out + 1, sizeof second, cudaMemcpyDeviceToHost);
   std::printf("%s, out[1] = %d\n", cudaGetErrorName(status), second);  // @report
   return status != cudaSuccess;

@@ -1,0 +1,153 @@
+#include "backends/cuda/lane.h"
+
+#include <algorithm>
+
+#include "backends/cuda/architecture.h"
+#include "backends/cuda/paths.h"
+#include "base/error.h"
+
+namespace lanedb::cuda {
+namespace {
+
+using cubin::RegisterClass;
+
+constexpr Register kStackPointer = cubin::register_id(RegisterClass::General, 1);
+constexpr std::uint32_t kLostDepth = 0xffff;
+// No local memory is there, so variables in a frame whose base is not known cannot be read.
+constexpr Address kNoBase = {Space::Private, std::uint64_t{1} << 31};
+
+std::optional<RegisterFile> file_of(Register id) {
+  switch (cubin::class_of(id)) {
+    case RegisterClass::General:
+      return RegisterFile::General;
+    case RegisterClass::Predicate:
+      return RegisterFile::Predicate;
+    case RegisterClass::Uniform:
+      return RegisterFile::Uniform;
+    case RegisterClass::UniformPredicate:
+      return RegisterFile::UniformPredicate;
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace
+
+Lane::Lane(Gpu& gpu, const Images& images, const Warp& warp, int number, KernelBases& kernel_bases)
+    : gpu_(gpu), images_(images), warp_(warp), number_(number), calls_{{warp.pcs.at(number)}} {
+  const Images::Place place = images.find(calls_.front().pc);
+  if (!place || !place.function->is_kernel) {
+    for (const Pc pc : gpu.return_addresses(warp.slot, number))
+      if (calls_.size() < kLostDepth) calls_.push_back({pc});
+  }
+  find_bases(kernel_bases);
+  choose_frames();
+}
+
+void Lane::find_bases(KernelBases& kernel_bases) {
+  for (std::size_t depth = 0; depth < calls_.size(); ++depth) {
+    Call& call = calls_[depth];
+    const Pc pc = depth == 0 ? call.pc : call.pc - 1;
+    const Images::Place place = images_.find(pc);
+    call.row = place ? place.cubin->unwind_row(pc) : nullptr;
+    if (!call.row || !call.row->cfa_program.empty()) continue;
+    // A function with no frame has no use for a base.
+    if (call.row->cfa_offset == 0 && call.row->cfa_register == kStackPointer) continue;
+    const auto known = place.function->is_kernel ? kernel_bases.find(warp_.grid) : kernel_bases.end();
+    if (known != kernel_bases.end()) {
+      call.base = known->second;
+    } else if (const std::optional<std::uint32_t> value = read(find(depth, call.row->cfa_register))) {
+      call.base = *value + call.row->cfa_offset;
+      if (place.function->is_kernel) kernel_bases[warp_.grid] = *call.base;
+    }
+  }
+}
+
+void Lane::choose_frames() {
+  for (std::size_t depth = 0; depth < calls_.size(); ++depth) {
+    const Call& call = calls_[depth];
+    frames_.push_back({call.pc, call.base ? Address{Space::Private, *call.base} : kNoBase,
+                       static_cast<std::uint32_t>(depth << kRegisterNumberBits)});
+  }
+  if (warp_.fault == Fault::None || !warp_.active.contains(number_)) return;
+  is_plain_ = false;
+  if (warp_.fault_pc && images_.find(*warp_.fault_pc).is_in_program()) return begin_at_fault(*warp_.fault_pc);
+  // A failed assertion stops deep in the driver's code.
+  const auto own = std::find_if(frames_.begin(), frames_.end(), [&](const DeviceFrame& frame) {
+    const Images::Place place = images_.find(frame.pc);
+    return place.is_in_program() && place.function->name != "__assert_fail";
+  });
+  if (own == frames_.begin() || own == frames_.end()) return;
+  frames_.erase(frames_.begin(), own);
+  frames_.front().pc -= cubin::kInstructionSize;
+}
+
+// The hardware notices a bad access late: the lane may since have entered a function, or left one.
+void Lane::begin_at_fault(Pc pc) {
+  const PcRange function = images_.find(pc).function->range;
+  const auto same = std::find_if(frames_.begin(), frames_.end(),
+                                 [&](const DeviceFrame& frame) { return function.contains(frame.pc); });
+  if (same == frames_.end()) {
+    frames_.insert(frames_.begin(), {pc, kNoBase, kLostDepth << kRegisterNumberBits});
+    return;
+  }
+  overwritten_ = written_between(images_, pc, same->pc);
+  frames_.erase(frames_.begin(), same);
+  frames_.front().pc = pc;
+}
+
+std::optional<Lane::Home> Lane::find(std::size_t depth, Register id) const {
+  const std::optional<RegisterFile> file = file_of(id);
+  if (!file || depth >= calls_.size() || (depth > 0 && file != RegisterFile::General)) return std::nullopt;
+  Home home{*file, cubin::number_of(id)};
+  while (depth-- > 0) {
+    const Call& callee = calls_[depth];
+    if (!callee.row) return std::nullopt;
+    if (id == kStackPointer) {
+      home.value = callee.base;
+      if (home.value) return home;
+      if (callee.row->cfa_offset != 0 || callee.row->cfa_register != kStackPointer) return std::nullopt;
+      continue;
+    }
+    const auto rule = callee.row->rules.find(id);
+    if (rule == callee.row->rules.end()) return std::nullopt;
+    if (rule->second.kind == RegisterRule::Kind::Same) continue;
+    if (rule->second.kind != RegisterRule::Kind::SavedAtOffset || !callee.base) return std::nullopt;
+    home.saved_at = *callee.base + rule->second.offset;
+    return home;
+  }
+  return home;
+}
+
+std::optional<Lane::Home> Lane::find_for_variable(Register id) const {
+  const std::uint32_t offset = cubin::number_of(id) >> kRegisterNumberBits << kRegisterNumberBits;
+  const Register plain{raw(id) - offset};
+  const bool has_run_on = offset == frames_.front().register_offset && overwritten_.any();
+  if (has_run_on && (file_of(plain) != RegisterFile::General || overwritten_.test(cubin::number_of(plain))))
+    return std::nullopt;
+  return find(offset >> kRegisterNumberBits, plain);
+}
+
+std::optional<std::uint32_t> Lane::read(const std::optional<Home>& home) const {
+  if (!home) return std::nullopt;
+  if (home->value) return static_cast<std::uint32_t>(*home->value);
+  if (!home->saved_at) return gpu_.read_register(warp_.slot, number_, home->file, home->number);
+  std::uint32_t value = 0;
+  return gpu_.read(warp_.slot, number_, {Space::Private, *home->saved_at}, mutable_view_of(value))
+             ? std::optional(value)
+             : std::nullopt;
+}
+
+std::optional<std::uint32_t> Lane::read(Register id) const {
+  return read(find_for_variable(id));
+}
+
+void Lane::write(Register id, std::uint32_t value) const {
+  const std::optional<Home> home = find_for_variable(id);
+  if (!home || home->value) throw Error(ErrorKind::Usage, "Attempt to assign to an unmodifiable value.");
+  if (!home->saved_at) return gpu_.write_register(warp_.slot, number_, home->file, home->number, value);
+  if (!gpu_.write(warp_.slot, number_, {Space::Private, *home->saved_at}, view_of(value)))
+    throw Error(ErrorKind::Memory, "Cannot access memory at address {:#x}", *home->saved_at);
+}
+
+}  // namespace lanedb::cuda

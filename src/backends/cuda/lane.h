@@ -1,0 +1,60 @@
+#pragma once
+
+#include <bitset>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "backends/cuda/images.h"
+#include "backends/cuda/warps.h"
+
+namespace lanedb::cuda {
+
+// One stopped lane's calls and registers. Valid until its warp moves.
+class Lane {
+ public:
+  // By grid: the frame base of its kernel, which is the same in all of its lanes.
+  using KernelBases = std::map<std::uint64_t, std::uint64_t>;
+
+  Lane(Gpu& gpu, const Images& images, const Warp& warp, int number, KernelBases& kernel_bases);
+
+  // After a fault, the instruction at fault, though the hardware has run on.
+  Pc pc() const { return frames_.front().pc; }
+  const std::vector<DeviceFrame>& frames() const { return frames_; }
+  // Whether the frames are just the hardware's.
+  bool is_plain() const { return is_plain_; }
+  // Both take a register that a variable lives in, with DeviceFrame::register_offset added.
+  std::optional<std::uint32_t> read(Register id) const;
+  void write(Register id, std::uint32_t value) const;
+
+ private:
+  struct Call {
+    Pc pc = 0;
+    const UnwindRow* row = nullptr;
+    std::optional<std::uint64_t> base;
+  };
+  struct Home {
+    RegisterFile file = RegisterFile::General;
+    unsigned number = 0;
+    std::optional<std::uint64_t> saved_at;  // in local memory
+    std::optional<std::uint64_t> value;
+  };
+
+  void find_bases(KernelBases& kernel_bases);
+  void choose_frames();
+  void begin_at_fault(Pc pc);
+  std::optional<Home> find(std::size_t depth, Register id) const;
+  std::optional<std::uint32_t> read(const std::optional<Home>& home) const;
+  std::optional<Home> find_for_variable(Register id) const;
+
+  Gpu& gpu_;
+  const Images& images_;
+  const Warp& warp_;
+  int number_;
+  std::vector<Call> calls_;  // innermost first
+  std::vector<DeviceFrame> frames_;
+  bool is_plain_ = true;
+  std::bitset<256> overwritten_;  // in the first frame, since its fault
+};
+
+}  // namespace lanedb::cuda

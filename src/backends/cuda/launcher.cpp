@@ -1,0 +1,238 @@
+#include "backends/cuda/launcher.h"
+
+#include <sys/epoll.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "backends/cuda/device.h"
+#include "backends/forwarding_target.h"
+#include "backends/linux/elf_view.h"
+#include "base/error.h"
+#include "base/text.h"
+
+namespace lanedb {
+namespace cuda {
+namespace {
+
+constexpr char kDisablingVariable[] = "LANEDB_NO_NVIDIA";
+
+bool is_driver(const ModuleImage& image) {
+  return base_name(image.path).starts_with("libcuda.so");
+}
+
+// A process that joins the driver's debugger interface when it loads the driver.
+class Host final : public ForwardingTarget {
+ public:
+  Host(std::shared_ptr<Target> process, CudaOptions options)
+      : ForwardingTarget(*process),
+        process_(std::move(process)),
+        options_(std::move(options)),
+        sources_(epoll_create1(EPOLL_CLOEXEC)) {
+    if (!sources_) throw_system_error("epoll_create1");
+    watch(process_->event_fd());
+  }
+
+  ~Host() override {
+    process_.reset();
+    end_link();
+  }
+
+  std::size_t read(LaneRef lane, Address at, MutableByteView bytes) override {
+    const std::size_t size = process_->read(lane, at, bytes);
+    const bool may_be_false = size < bytes.size() || std::all_of(bytes.begin(), bytes.end(),
+                                                                 [](std::uint8_t byte) { return byte == 0; });
+    if (!may_be_false || !may_be_on_device(at)) return size;
+    return on_devices([&](Device& device) { return device.read({}, at, bytes); });
+  }
+
+  std::size_t write(LaneRef lane, Address at, ByteView bytes) override {
+    if (!may_be_on_device(at)) return process_->write(lane, at, bytes);
+    return on_devices([&](Device& device) { return device.write({}, at, bytes); });
+  }
+
+  void resume(std::span<const Resume> threads) override {
+    let_run();
+    process_->resume(threads);
+  }
+
+  void resume_all(std::span<const ThreadId> held) override {
+    postponed_resume_.emplace(held.begin(), held.end());
+    catch_up();
+  }
+
+  void stop_all() override {
+    postponed_resume_.reset();
+    process_->stop_all();
+  }
+
+  // Ctrl-C must come to us for as long as the program's threads stay stopped.
+  void lend_terminal(bool lent) override {
+    owes_terminal_ = lent && link_;
+    if (!owes_terminal_) process_->lend_terminal(lent);
+  }
+
+  int event_fd() override { return link_ ? sources_.get() : process_->event_fd(); }
+
+  std::optional<Event> poll() override {
+    if (link_) {
+      link_->drain();
+      if (const int signal = link_->fatal_signal; signal != 0) {
+        kill();
+        return Event{std::nullopt, Exited{0, signal}};
+      }
+      if (std::shared_ptr<Device> device = link_->take_new_device()) {
+        const std::string notice =
+            fmt::format("The program runs kernels on {}.", device->info().device->name);
+        return Event{std::nullopt, DeviceAppeared{std::move(device), notice}};
+      }
+      catch_up();
+    }
+    std::optional<Event> event = process_->poll();
+    if (event) follow(*event);
+    return event;
+  }
+
+  void kill() override {
+    process_->kill();
+    end_link();
+  }
+
+  void detach() override {
+    if (link_)
+      throw Error(ErrorKind::Unsupported, "Cannot detach from a program that has loaded the NVIDIA driver.");
+    process_->detach();
+  }
+
+ private:
+  void watch(int fd) const {
+    epoll_event event{.events = EPOLLIN};
+    if (epoll_ctl(sources_.get(), EPOLL_CTL_ADD, fd, &event) != 0) throw_system_error("epoll_ctl");
+  }
+
+  void let_run() {
+    reserved_.reset();
+    if (std::exchange(owes_terminal_, false)) process_->lend_terminal(true);
+  }
+
+  // A host that ran while a warp is stepped into a fault would hear of it first, and exit.
+  void catch_up() {
+    if (!postponed_resume_ || (link_ && link_->holds_host())) return;
+    let_run();
+    process_->resume_all(*std::exchange(postponed_resume_, std::nullopt));
+  }
+
+  void follow(const Event& event) {
+    reserved_.reset();
+    const auto* fork = std::get_if<Forked>(&event.what);
+    if (std::holds_alternative<Exited>(event.what) || std::holds_alternative<Executed>(event.what) ||
+        (fork && fork->followed_child))
+      end_link();
+    if (const auto* change = std::get_if<ModulesChanged>(&event.what); change && !link_) {
+      const auto driver = std::find_if(change->loaded.begin(), change->loaded.end(), is_driver);
+      if (driver != change->loaded.end()) connect(*driver);
+    }
+  }
+
+  void connect(const ModuleImage& library) {
+    const native::MappedFile file(library.path);
+    std::vector<std::pair<Address, std::uint32_t>> old_values;
+    try {
+      std::unique_ptr<Driver> driver = options_.open_driver(library.path);
+      for (const auto& [name, value] : driver->handshake()) {
+        const std::optional<std::uint64_t> symbol = native::ElfView(file.bytes()).find_symbol(name);
+        if (!symbol)
+          throw Error(ErrorKind::Unsupported, "The driver has no debugger interface ({} is missing).", name);
+        auto& [address, old] = old_values.emplace_back(generic_address(library.bias + *symbol), 0);
+        process_->read({}, address, mutable_view_of(old));
+        if (process_->write({}, address, view_of(value)) != sizeof value)
+          throw Error(ErrorKind::Memory, "Cannot set the driver's {}.", name);
+      }
+      link_ = std::make_shared<Link>(std::move(driver), *process_, options_);
+      watch(link_->event_fd());
+    } catch (const Error& error) {
+      // A driver that has been told of a debugger waits for it for ever.
+      for (const auto& [address, old] : old_values) process_->write({}, address, view_of(old));
+      if (options_.notify)
+        options_.notify(fmt::format("warning: Kernels on NVIDIA GPUs cannot be debugged. {}", error.what()));
+    }
+  }
+
+  void end_link() {
+    if (!link_) return;
+    epoll_ctl(sources_.get(), EPOLL_CTL_DEL, link_->event_fd(), nullptr);
+    std::exchange(link_, nullptr)->end();
+  }
+
+  // The driver reserves device memory's addresses with mappings that cannot be accessed, or that only it can
+  // fill. A debugger reads zeros from those.
+  bool may_be_on_device(Address at) {
+    if (!link_ || link_->devices().empty()) return false;
+    if (!reserved_) {
+      reserved_.emplace();
+      const std::string maps = native::read_file(native::proc_path(process_->info().pid, "maps"));
+      for (const std::string_view line : split(maps, '\n')) {
+        if (!contains(line, " ---") && !line.ends_with("/dev/nvidia-uvm")) continue;
+        char* rest = nullptr;
+        const std::uint64_t begin = std::strtoull(line.data(), &rest, 16);
+        reserved_->push_back({begin, std::strtoull(rest + 1, nullptr, 16)});
+      }
+    }
+    return std::any_of(reserved_->begin(), reserved_->end(),
+                       [&](PcRange range) { return range.contains(at.offset); });
+  }
+
+  template <typename Transfer>
+  std::size_t on_devices(Transfer transfer) {
+    for (const auto& [number, device] : link_->devices())
+      if (const std::size_t size = transfer(*device); size > 0) return size;
+    return 0;
+  }
+
+  std::shared_ptr<Target> process_;
+  CudaOptions options_;
+  native::FileDescriptor sources_;
+  std::shared_ptr<Link> link_;
+  std::optional<std::vector<ThreadId>> postponed_resume_;  // the threads to hold
+  bool owes_terminal_ = false;
+  std::optional<std::vector<PcRange>> reserved_;
+};
+
+class LauncherWithGpus final : public Launcher {
+ public:
+  LauncherWithGpus(std::unique_ptr<Launcher> host, CudaOptions options)
+      : host_(std::move(host)), options_(std::move(options)) {
+    if (!options_.open_driver) options_.open_driver = open_driver;
+  }
+
+  std::shared_ptr<Target> launch(const LaunchSpec& spec) override {
+    if (spec.environment.contains(kDisablingVariable)) return host_->launch(spec);
+    return std::make_shared<Host>(host_->launch(spec), options_);
+  }
+
+  std::shared_ptr<Target> attach(int pid) override {
+    std::shared_ptr<Target> process = host_->attach(pid);
+    const std::vector<ModuleImage> modules = process->modules();
+    if (options_.notify && std::any_of(modules.begin(), modules.end(), is_driver))
+      options_.notify(
+          "warning: Kernels on NVIDIA GPUs can be debugged only in a program that lanedb has started.");
+    return process;
+  }
+
+ private:
+  std::unique_ptr<Launcher> host_;
+  CudaOptions options_;
+};
+
+}  // namespace
+}  // namespace cuda
+
+bool has_nvidia_back_end() {
+  return cuda::has_debugger_api();
+}
+
+std::unique_ptr<Launcher> add_nvidia_gpus(std::unique_ptr<Launcher> host, CudaOptions options) {
+  return std::make_unique<cuda::LauncherWithGpus>(std::move(host), std::move(options));
+}
+
+}  // namespace lanedb

@@ -1,0 +1,81 @@
+#include "backends/cuda/link.h"
+
+#include <sys/eventfd.h>
+
+#include <algorithm>
+
+#include "backends/cuda/device.h"
+#include "base/error.h"
+
+namespace lanedb::cuda {
+
+Link::Link(std::unique_ptr<Driver> driver, Target& process, CudaOptions options)
+    : wake_fd_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
+      driver_(std::move(driver)),
+      process_(process),
+      options_(std::move(options)) {
+  if (!wake_fd_) throw_system_error("eventfd");
+  driver_->start(wake_fd_.get());
+}
+
+// The driver adds 1, so the two can be told apart, and it is asked only when it has something.
+constexpr eventfd_t kOwnWake = eventfd_t{1} << 32;
+
+void Link::wake() const {
+  eventfd_write(wake_fd_.get(), kOwnWake);
+}
+
+void Link::drain() {
+  eventfd_t count = 0;
+  if (eventfd_read(wake_fd_.get(), &count) == 0 && count % kOwnWake != 0) has_news_ = true;
+  const bool is_held = std::any_of(devices_.begin(), devices_.end(),
+                                   [](const auto& entry) { return entry.second->holds_driver(); });
+  if (!driver_ || is_held || !std::exchange(has_news_, false)) return;
+  for (const DriverEvent& event : driver_->take_events()) {
+    if (event.kind == DriverEvent::Kind::Suspended) {
+      for (const auto& [number, device] : devices_) device->on_suspended();
+      continue;
+    }
+    std::shared_ptr<Device>& device = devices_[event.gpu];
+    if (!device) device = std::make_shared<Device>(shared_from_this(), driver_->open_gpu(event.gpu));
+    if (device->on_image(event)) new_devices_.push_back(device);
+  }
+  acknowledge();
+  wake();
+}
+
+void Link::acknowledge() {
+  if (!driver_ || std::any_of(devices_.begin(), devices_.end(),
+                              [](const auto& entry) { return entry.second->holds_driver(); }))
+    return;
+  driver_->acknowledge();
+  if (has_news_) wake();
+}
+
+std::shared_ptr<Device> Link::take_new_device() {
+  if (new_devices_.empty()) return nullptr;
+  std::shared_ptr<Device> device = std::move(new_devices_.front());
+  new_devices_.pop_front();
+  return device;
+}
+
+bool Link::holds_host() const {
+  return std::any_of(devices_.begin(), devices_.end(),
+                     [](const auto& entry) { return entry.second->holds_host(); });
+}
+
+bool Link::has_work_besides(const Device& device) const {
+  return !new_devices_.empty() || fatal_signal != 0 ||
+         std::any_of(devices_.begin(), devices_.end(), [&](const auto& entry) {
+           return entry.second.get() != &device && entry.second->has_work();
+         });
+}
+
+void Link::end() {
+  for (const auto& [number, device] : devices_) device->on_end();
+  devices_.clear();
+  new_devices_.clear();
+  driver_.reset();
+}
+
+}  // namespace lanedb::cuda

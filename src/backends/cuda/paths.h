@@ -1,0 +1,22 @@
+#pragma once
+
+#include <bitset>
+#include <set>
+
+#include "backends/cuda/images.h"
+
+// Where a lane can go from an instruction, as far as the code alone tells.
+namespace lanedb::cuda {
+
+// Whether a lane must take this instruction by itself: what follows it is not known, or involves other warps.
+bool needs_own_step(const cubin::Sass& instruction);
+
+// The first places after `from` where a step through `range` must look again: outside the range, at one of
+// `sites`, or before an instruction that needs its own step.
+std::set<Pc> stops_after(const Images& images, Pc from, PcRange range, const std::set<Pc>& sites);
+
+// The general registers that may have been written on the way from one instruction to another, both in the
+// same function.
+std::bitset<256> written_between(const Images& images, Pc from, Pc to);
+
+}  // namespace lanedb::cuda
