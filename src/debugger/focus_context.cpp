@@ -35,6 +35,10 @@ LookupContext FocusContext::place() {
   return place_ ? *place_ : EvalContext::place();
 }
 
+const ModuleList& FocusContext::host_modules() {
+  return debugger_.host().modules();
+}
+
 ValueStore& FocusContext::store() {
   return debugger_.store;
 }

@@ -19,6 +19,7 @@ class FocusContext : public EvalContext {
   Viewpoint viewpoint() override;
   const Frame* frame() override;
   LookupContext place() override;
+  const ModuleList& host_modules() override;
   ValueStore& store() override;
   std::span<const Extension* const> extensions() override;
   std::optional<Value> computed_variable(std::string_view name) override;
