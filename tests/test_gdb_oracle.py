@@ -74,10 +74,10 @@ def test_answers_match_gdb(path, variant):
     line_of = markers(PROGRAMS / header["program"])
     expanded = [re.sub(r"@\{([\w-]+)\}", lambda match: str(line_of[match[1]]), line) for line in commands]
     program = build(header["program"], variant[1:], variant[0])
-    compared = zip(commands, answers(LANEDB, program, expanded), answers("gdb", program, expanded), strict=True)
+    our_answers, their_answers = answers(LANEDB, program, expanded), answers("gdb", program, expanded)
     wrong = [
         f"> {command}\n--- gdb\n{theirs}\n--- lanedb\n{ours}"
-        for command, ours, theirs in compared
+        for command, ours, theirs in zip(commands, our_answers, their_answers, strict=True)
         if not agrees(command, ours, theirs)
     ]
     if wrong:

@@ -30,6 +30,19 @@ void add_functions(const std::vector<FunctionRef>& functions, std::vector<Candid
     candidates.push_back({.type = &function.function->type()->resolved(), .entry = function.entry()});
 }
 
+// Clang gives neither a lambda's class nor its operator a name to look up, but both are in the unit that uses
+// them.
+std::optional<Pc> find_unnamed_method(const Type& owner, const Method& method, const LookupContext& place) {
+  const Unit* unit = place.scope && place.scope->function ? place.scope->function->unit : nullptr;
+  if (!unit || !place.module) return std::nullopt;
+  for (const NameEntry* entry : unit->find(identifier_of(method.name))) {
+    const Function* function = entry->kind == NameKind::Function ? unit->function(*entry) : nullptr;
+    if (function && function->owner() == &owner && function->name == method.name)
+      return place.module->loaded_at(function->entry);
+  }
+  return std::nullopt;
+}
+
 std::size_t parameter_count(const Candidate& candidate) {
   const std::size_t count = candidate.type->parameters().size();
   return candidate.object && candidate.type->has_this() && count > 0 ? count - 1 : count;
@@ -235,6 +248,7 @@ std::optional<Pc> Evaluator::entry_of(const Candidate& candidate, bool is_virtua
       return function->entry();
     if (const std::optional<Symbol> symbol = modules.find_symbol(method.linkage_name)) return symbol->address;
   }
+  if (candidate.owner->name().empty()) return find_unnamed_method(*candidate.owner, method, names_.place());
   const std::string name = qualify(candidate.owner->name(), method.name);
   for (const FunctionRef& function : find_functions(modules, name, names_.place())) {
     const Type& type = *function.function->type();
@@ -342,6 +356,11 @@ Value Evaluator::invoke(const Candidate& candidate, Arguments arguments, bool is
   } else {
     value = Value::of(result, run_function(*entry, result, prepared), viewpoint_);
   }
+  // A reference may be to a temporary argument, which the next call overwrites.
+  if (result.resolved().is_reference() &&
+      std::any_of(prepared.begin(), prepared.end(),
+                  [](const CallArgument& argument) { return argument.is_temporary; }))
+    value = referent(value).snapshot().seen_from(viewpoint_);
   for (const Value& copy : copies) {
     const std::vector<Candidate> destructors =
         find_methods(copy, "~" + std::string(identifier_of(copy.layout().unqualified_name())));

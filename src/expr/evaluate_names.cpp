@@ -316,7 +316,12 @@ Value Evaluator::member(const Value& object, std::string_view name) {
     const std::optional<Pc> entry = entry_of(methods[0], object.address() && object.address()->offset != 0);
     if (!entry && !viewpoint_.is_type_only())
       throw Error(ErrorKind::Usage, "Cannot take address of method {}.", name);
-    return Value::at(*methods[0].type, generic_address(entry.value_or(0)), viewpoint_);
+    const Type& method = *methods[0].type;
+    std::vector<const Type*> parameters = method.parameters();
+    if (method.has_this() && !parameters.empty())
+      parameters[0] = &qualified(*parameters[0], {.is_const = true});
+    return Value::at(function_returning(method.target(), parameters, method.is_variadic()),
+                     generic_address(entry.value_or(0)), viewpoint_);
   }
   // GCC's name for a lambda's capture.
   if (const Member* capture = layout.find_member("__" + std::string(name));

@@ -1,6 +1,9 @@
 #include "expr/names.h"
 
 #include <algorithm>
+#include <map>
+#include <tuple>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -220,6 +223,20 @@ std::optional<Binding> Names::find_in_scope(std::string_view scope, std::string_
 
 std::optional<Binding> Names::find(std::string_view name) {
   if (std::optional<Binding> binding = find_nearby(name)) return binding;
+  // A condition asks for the same globals at every hit, and each search goes through all modules.
+  using Key = std::tuple<const ModuleList*, const Module*, const Scope*, const Unit*, std::string>;
+  static std::map<Key, std::optional<Binding>> known;
+  static std::uint64_t generation = 0;
+  if (std::exchange(generation, ModuleList::global_generation()) != ModuleList::global_generation())
+    known.clear();
+  Key key(&modules_, place_.module, place_.scope, place_.unit, name);
+  if (const auto found = known.find(key); found != known.end()) return found->second;
+  std::optional<Binding> binding = find_afar(name);
+  known.emplace(std::move(key), binding);
+  return binding;
+}
+
+std::optional<Binding> Names::find_afar(std::string_view name) {
   const std::string_view scope = parent_scope(name);
   std::optional<Binding> binding = binding_of(find_outside(name));
   // `Base::method()` and `&Class::method` need the class as well as the code.

@@ -65,6 +65,7 @@ class Names final : public NameClassifier {
 
  private:
   std::optional<Binding> find_nearby(std::string_view name);
+  std::optional<Binding> find_afar(std::string_view name);
   NameMeaning find_outside(std::string_view name) const;
   NameMeaning find_around_lambda(const ModuleList& modules, std::string_view name,
                                  const LookupContext& place) const;
