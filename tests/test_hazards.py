@@ -12,11 +12,10 @@ from harness.toolchains import PROGRAMS, ROOT, build, markers
 from harness.transcript import Transcript, check, replay
 
 NO_FAST_PATHS = "LANEDB_NO_FAST_PATHS=1"
-# Without its fast path this one takes hours.
+# Without the fast paths these take hours.
 NEEDS_FAST_PATHS = {"one_line_loop", "signal_storm"}
-TRANSCRIPTS = [
-    path for path in sorted((ROOT / "tests/transcripts/hazards").iterdir()) if path.stem not in NEEDS_FAST_PATHS
-]
+FOLDER = ROOT / "tests/transcripts/hazards"
+TRANSCRIPTS = [path for path in sorted(FOLDER.iterdir()) if path.stem not in NEEDS_FAST_PATHS]
 
 
 @pytest.mark.parametrize("path", TRANSCRIPTS, ids=lambda path: path.stem)
@@ -127,3 +126,19 @@ def test_library_that_is_loaded_twice():
             check(terminal.ask("print calls"), f"= {100 + round_number}")
             check(terminal.ask("print own"), "= 7")
             check(terminal.ask("continue"), f"plugin gave {107 + round_number}")
+
+
+def test_two_jit_compilers_that_reuse_their_memory():
+    source = "hazards/two_jit_compilers.c"
+    library = build(source, ["-DLIBRARY", "-shared", "-fPIC"])
+    objects = [build(source, [f"-DFACTOR={factor}", "-c"]) for factor in (2, 3)]
+    with Terminal(build(source)) as terminal:
+        terminal.ask("set breakpoint pending on")
+        terminal.ask("break compiled")
+        output = terminal.ask(f"run {library} {objects[0]} {objects[1]}")
+        for argument, factor in ((1, 2), (2, 3), (3, 3), (4, 2)):
+            check(output, f"compiled (value={argument})")
+            terminal.ask("next")
+            check(terminal.ask("print factor"), f"= {factor}")
+            output = terminal.ask("continue")
+        check(output, "sum 25", "exited normally")

@@ -26,9 +26,15 @@ bool is_system_call(const Memory& memory, Pc pc) {
   return opcode == 0x050f || opcode == 0x80cd;
 }
 
-// The registers that a system call leaves alone.
-auto lasting(const GeneralRegisters& r) {
-  return std::tie(r.rbx, r.rbp, r.rdx, r.rsi, r.rdi, r.r8, r.r9, r.r10, r.r12, r.r13, r.r14, r.r15);
+// Whether they are those that a signal handler's return would have put back.
+bool are_same_registers(const Detour& detour, const GeneralRegisters& now) {
+  const auto lasting = [](const GeneralRegisters& r) {
+    return std::tie(r.rbx, r.rbp, r.rdx, r.rsi, r.rdi, r.r8, r.r9, r.r10, r.r12, r.r13, r.r14, r.r15);
+  };
+  const auto changed_by_calls = [](const GeneralRegisters& r) { return std::tie(r.rax, r.rcx, r.r11); };
+  const bool was_in_call = static_cast<std::int64_t>(detour.registers.orig_rax) >= 0;
+  return lasting(detour.registers) == lasting(now) &&
+         (was_in_call || changed_by_calls(detour.registers) == changed_by_calls(now));
 }
 
 }  // namespace
@@ -233,7 +239,7 @@ std::optional<Detour> Process::end_detour(Thread& thread) {
   thread.detours.erase(found);
   memory_->release_trap(now.rip);
   // With other registers it has come round again, after a longjmp out of the handler.
-  if (lasting(detour.registers) != lasting(now)) detour.was_cleared = false;
+  if (!are_same_registers(detour, now)) detour.was_cleared = false;
   return detour;
 }
 

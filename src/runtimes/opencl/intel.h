@@ -29,8 +29,8 @@ class IntelKernels {
   WorkItemAnswer work_item(const Frame& frame) const;
   void edit_variables(const LookupContext& place, std::vector<FrameVariable>& variables) const;
 
-  // Such a function leaves each work-item's result in its record, and any one's in the registers.
-  bool loops_over_group(const Frame& frame) const;
+  // Empty where the result is where the host's convention has it.
+  Runtime::ResultReader prepare_result(const Frame& frame) const;
 
  private:
   // The loop over a work-group, in a function that has one.

@@ -1,7 +1,9 @@
 #include <algorithm>
 
+#include "arch/x86_registers.h"
 #include "runtimes/opencl/intel.h"
 #include "runtimes/opencl/modules.h"
+#include "target/target.h"
 #include "values/convert.h"
 #include "values/variables.h"
 
@@ -84,10 +86,22 @@ const IntelKernels::GroupLoop* IntelKernels::loop_of(const Module& module, const
   return nullptr;
 }
 
-bool IntelKernels::loops_over_group(const Frame& frame) const {
-  const CodePlace& place = frame.place();
-  return frame.kind() == FrameKind::Physical && place.function &&
-         (lane_pointers(*place.function) != 0 || loop_of(*place.module, *place.function));
+Runtime::ResultReader IntelKernels::prepare_result(const Frame& frame) const {
+  const Function* function = frame.place().function;
+  if (frame.kind() != FrameKind::Physical || !function) return {};
+  const Type& type = function->type()->target();
+  // A function that loops over work-items leaves any one's result in the registers.
+  const bool is_lost = lane_pointers(*function) != 0 || loop_of(*frame.place().module, *function);
+  if (!is_lost && !type.resolved().is_record() && !type.resolved().is_vector()) return {};
+  // As in SPIR-V, a record is always returned in memory, and a vector never is.
+  return [&type, is_lost](const Viewpoint& program) -> std::optional<Value> {
+    const bool is_record = type.resolved().is_record();
+    const Register home = is_record ? x86::kRax : type.size() <= 16 ? x86::xmm(0) : x86::ymm(0);
+    const std::optional<Bytes> bytes = program.target()->read_register(program.lane(), home);
+    if (is_lost || !bytes || (!is_record && type.size() > bytes->size())) return std::nullopt;
+    return is_record ? Value::at(type, generic_address(load<std::uint64_t>(*bytes)), program)
+                     : Value::of(type, *bytes, program);
+  };
 }
 
 // The same place in the record of the work-item or sub-group that is running. Absent if `address` is in none.

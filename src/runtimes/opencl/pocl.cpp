@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "arch/x86_abi.h"
 #include "arch/x86_registers.h"
+#include "base/text.h"
 #include "runtimes/opencl/modules.h"
 #include "target/target.h"
 
@@ -38,17 +40,14 @@ std::optional<int> dimensions_of(const Context& context) {
   return static_cast<int>(context.dimensions);
 }
 
-// PoCL describes parameters as local variables. They are those that are declared before the body begins.
-bool is_parameter(const Variable& variable, const Scope& scope, const Module& module) {
-  const Function& function = *scope.function;
-  const auto first =
-      scope.kind == ScopeKind::Function ? module.line_at(module.loaded_at(function.entry)) : std::nullopt;
-  return variable.is_parameter ||
-         variable.declaration.line <= std::max(function.declaration.line, first ? first->line : 0);
-}
-
-// It also lists them all backwards.
-void restore_declarations(const Scope& scope, const Module& module, std::vector<FrameVariable>& variables) {
+// PoCL lists variables backwards, and marks none as a parameter. Those of an inlined call are known only by
+// being declared on its first line.
+void restore_declarations(const Scope& scope, const PoclLayout& layout,
+                          std::vector<FrameVariable>& variables) {
+  const auto is_parameter = [&](const Variable& variable) {
+    return scope.kind == ScopeKind::Function ? layout.is_parameter(variable)
+                                             : variable.declaration.line <= scope.function->declaration.line;
+  };
   for (auto begin = variables.begin(); begin != variables.end();) {
     const Scope* block = begin->source.scope;
     const auto end = std::find_if(begin, variables.end(),
@@ -58,7 +57,7 @@ void restore_declarations(const Scope& scope, const Module& module, std::vector<
       return a.source.variable->declaration.line < b.source.variable->declaration.line;
     });
     for (; begin != end; ++begin)
-      if (block == &scope && is_parameter(*begin->source.variable, scope, module)) begin->is_argument = true;
+      if (block == &scope && is_parameter(*begin->source.variable)) begin->is_argument = true;
   }
 }
 
@@ -145,13 +144,13 @@ void PoclKernels::edit_variables(const LookupContext& place, std::vector<FrameVa
   const Module& module = *place.module;
   for (FrameVariable& variable : variables) variable.name = std::string(without_pocl_prefix(variable.name));
   const Dim3 size = parse_pocl_path(module)->local_size;
-  const bool is_in_kernel =
+  const PoclLayout* layout =
       layout_of(module, module.function_at(module.loaded_at(place.scope->function_scope().entry)));
   bool has_arrays = false;
   for (FrameVariable& variable : variables) {
     if (!variable.source.variable) return;
     const Type* element =
-        !is_in_kernel || size == Dim3{1, 1, 1} ? nullptr : element_type(*variable.source.variable, size);
+        !layout || size == Dim3{1, 1, 1} ? nullptr : element_type(*variable.source.variable, size);
     if (!element) continue;
     has_arrays = true;
     variable.type = element;
@@ -160,7 +159,7 @@ void PoclKernels::edit_variables(const LookupContext& place, std::vector<FrameVa
       return read_element(source, *element, frame, viewpoint);
     };
   }
-  if (has_arrays) restore_declarations(place.scope->function_scope(), module, variables);
+  if (has_arrays) restore_declarations(place.scope->function_scope(), *layout, variables);
   add_statics(module, *place.scope, variables);
 }
 
@@ -185,7 +184,7 @@ void PoclKernels::add_statics(const Module& module, const Scope& scope,
   if (is_new) {
     const std::vector<const Variable*>& own = kernel->scope()->variables();
     const auto parameters = std::count_if(own.begin(), own.end(), [&](const Variable* each) {
-      return is_parameter(*each, *kernel->scope(), module);
+      return layout_of(module, kernel)->is_parameter(*each);
     });
     statics->second = find_statics(module, *kernel, *entry, static_cast<std::uint64_t>(parameters));
   }
@@ -200,6 +199,35 @@ void PoclKernels::add_statics(const Module& module, const Scope& scope,
                            return read_static(each, module, viewpoint);
                          }});
   }
+}
+
+bool PoclKernels::may_lack_result(const Frame& frame) {
+  const Frame* caller = frame.kind() == FrameKind::Physical && frame.function() ? frame.caller() : nullptr;
+  if (!caller || caller->place().module != frame.place().module || !caller->place().function) return false;
+  const Type& type = frame.function()->type()->target();
+  if (type.resolved().kind() == TypeKind::Void || x86::place_result(type).is_in_memory) return false;
+
+  const Module& module = *caller->place().module;
+  const FunctionCode code(module, *caller->place().function);
+  std::vector<Register> homes{x86::kRax, x86::xmm(0)};
+  for (std::size_t n = code.index_of(module.file_address(caller->pc())).value_or(code.size());
+       n < code.size(); ++n) {
+    const x86::Operation& operation = code[n].operation;
+    if (operation.instruction.kind != InstructionKind::Other) break;
+    const auto is_home = [&](std::optional<Register> id) {
+      return std::count(homes.begin(), homes.end(), id) != 0;
+    };
+    // `xor %eax,%eax` reads nothing.
+    const bool clears = contains(operation.mnemonic, "xor");
+    for (const x86::Operand& each : operation.operands)
+      if (!clears && (each.is_read || each.kind == x86::Operand::Kind::Memory) &&
+          (is_home(each.base) || is_home(each.vector)))
+        return false;
+    for (const x86::Operand& each : operation.operands)
+      if (each.is_written && each.kind == x86::Operand::Kind::Register)
+        std::erase(homes, each.base ? each.base : each.vector);
+  }
+  return true;
 }
 
 void PoclKernels::refine(const LocationSpec& spec, const Module& module, Resolution& resolution) const {

@@ -25,6 +25,9 @@ class PoclKernels {
   void edit_variables(const LookupContext& place, std::vector<FrameVariable>& variables) const;
   void refine(const LocationSpec& spec, const Module& module, Resolution& resolution) const;
 
+  // Even without optimisation, PoCL drops a result that no caller uses.
+  static bool may_lack_result(const Frame& frame);
+
  private:
   struct Group {
     const Module* module = nullptr;

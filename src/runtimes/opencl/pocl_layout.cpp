@@ -103,11 +103,11 @@ class Tracer {
   std::map<std::int64_t, Sum> spills_;
 };
 
-// Every address in the frame that depends on three slots.
-std::vector<Sum> indexed_addresses(const FunctionCode& code, Register frame_base) {
-  std::vector<Sum> found;
-  const auto consider = [&](const MaybeSum& sum) {
-    if (sum && sum->frames == 1 && sum->weights.size() == 3) found.push_back(*sum);
+// Every address in the frame that depends on three slots, by the instruction that works it out.
+std::multimap<FileAddress, Sum> indexed_addresses(const FunctionCode& code, Register frame_base) {
+  std::multimap<FileAddress, Sum> found;
+  const auto consider = [&](const Node& node, const MaybeSum& sum) {
+    if (sum && sum->frames == 1 && sum->weights.size() == 3) found.emplace(node.address, *sum);
   };
   std::vector<bool> is_visited(code.size());
   std::vector<std::pair<std::size_t, Tracer>> paths{{0, Tracer(frame_base)}};
@@ -118,8 +118,8 @@ std::vector<Sum> indexed_addresses(const FunctionCode& code, Register frame_base
          index = code[index].successors.empty() ? index : code[index].successors[0]) {
       is_visited[index] = true;
       const Node& node = code[index];
-      for (const Operand& operand : node.operation.operands) consider(tracer.address(operand));
-      consider(tracer.run(node.operation));
+      for (const Operand& operand : node.operation.operands) consider(node, tracer.address(operand));
+      consider(node, tracer.run(node.operation));
       for (std::size_t n = 1; n < node.successors.size(); ++n) paths.emplace_back(node.successors[n], tracer);
     }
   }
@@ -150,25 +150,27 @@ const Type* element_type(const Variable& variable, const Dim3& local_size) {
 
 PoclLayout::PoclLayout(const Module& module, const Function& kernel, const Dim3& local_size)
     : code_(module, kernel), local_size_(local_size) {
-  if (kernel.scope() && local_size != Dim3{1, 1, 1}) find_counters(kernel);
+  if (kernel.scope() && local_size != Dim3{1, 1, 1})
+    find_counters(kernel, module.file_address(module.after_prologue(kernel)));
   std::vector<std::size_t> turns;
   for (std::size_t n = 0; n + 2 < code_.size(); ++n)
     if (is_counter(code_.loaded_slot(n)) && !code_.increment_ending_at(n + 2)) turns.push_back(n);
   is_in_work_item_ = rest_of_turns(std::move(turns));
 }
 
-void PoclLayout::find_counters(const Function& kernel) {
-  std::optional<std::vector<Sum>> addresses;
+void PoclLayout::find_counters(const Function& kernel, FileAddress body) {
+  std::optional<std::multimap<FileAddress, Sum>> addresses;
   for (const Variable* variable : all_variables(*kernel.scope())) {
     const Type* element = element_type(*variable, local_size_);
     const std::optional<VariableSlot> where = element ? slot_of(*variable, kernel) : std::nullopt;
     if (!where || where->loads != 0) continue;
     if (!addresses) addresses = indexed_addresses(code_, where->slot.base);
-    for (const Sum& address : *addresses) {
+    for (const auto& [instruction, address] : *addresses) {
       const std::optional<std::uint64_t> unit = unit_of(address, local_size_);
       if (!unit || address.constant - static_cast<std::uint64_t>(where->slot.offset) >= element->size())
         continue;
       strides_[variable] = *unit;
+      if (instruction < body) parameters_.insert(variable);
       if (counters_.empty())
         for (const auto& [offset, weight] : address.weights)
           counters_.push_back({{where->slot.base, offset}, weight / *unit});

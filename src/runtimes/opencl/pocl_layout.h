@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "base/work_item.h"
@@ -23,6 +24,10 @@ class PoclLayout {
   bool is_known() const { return !counters_.empty() || local_size_ == Dim3{1, 1, 1}; }
   // The work-item's number in its group. Absent where a counter has run past its end.
   std::optional<std::uint64_t> current_index(const Frame& kernel) const;
+  // PoCL describes the kernel's parameters as local variables, but its prologue fills them in.
+  bool is_parameter(const Variable& variable) const {
+    return variable.is_parameter || parameters_.contains(&variable);
+  }
   // The distance between two work-items' elements, which PoCL may have padded.
   std::uint64_t stride_of(const Variable& variable, const Type& element) const;
 
@@ -36,7 +41,7 @@ class PoclLayout {
     std::uint64_t weight = 0;  // in work-items
   };
 
-  void find_counters(const Function& kernel);
+  void find_counters(const Function& kernel, FileAddress body);
   bool is_counter(std::optional<Slot> slot) const;
   std::vector<bool> rest_of_turns(std::vector<std::size_t> starts) const;
   std::map<Slot, std::uint64_t> counts_about_to_be_set(std::size_t index) const;
@@ -47,6 +52,7 @@ class PoclLayout {
   std::vector<Counter> counters_;
   std::vector<bool> is_in_work_item_;  // for each instruction
   std::map<const Variable*, std::uint64_t> strides_;
+  std::set<const Variable*> parameters_;
 };
 
 }  // namespace lanedb::opencl

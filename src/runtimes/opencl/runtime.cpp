@@ -67,7 +67,7 @@ class OpenClRuntime final : public Runtime {
     }
     if (origin == Origin::PoclKernel) return pocl_.on_module_loaded(module);
     const std::string_view name = base_name(module.path());
-    if (name.starts_with("libOpenCL.")) return sources_.watch_api(module);
+    if (name.starts_with("libOpenCL")) return sources_.watch_api(module);
     return {};
   }
 
@@ -118,8 +118,10 @@ class OpenClRuntime final : public Runtime {
   }
 
   ResultReader prepare_result(const Frame& frame) const override {
-    if (origin_of(frame.place().module) != Origin::IntelProgram || !intel_.loops_over_group(frame)) return {};
-    return [](const Viewpoint&) { return std::optional<Value>(); };
+    const Origin origin = origin_of(frame.place().module);
+    if (origin == Origin::PoclKernel && PoclKernels::may_lack_result(frame))
+      return [](const Viewpoint&) { return std::optional<Value>(); };
+    return origin == Origin::IntelProgram ? intel_.prepare_result(frame) : ResultReader();
   }
 
   bool has_function(std::string_view name, const LookupContext& place) const override {

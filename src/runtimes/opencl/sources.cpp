@@ -49,7 +49,7 @@ std::vector<std::string> strings_of(const Viewpoint& program, std::uint64_t obje
 
 void Sources::begin_process(bool is_launched) {
   *this = {};
-  has_seen_all_ = is_launched;
+  is_launched_ = is_launched;
 }
 
 std::vector<Pc> Sources::watch_api(const Module& library) {
@@ -62,6 +62,8 @@ std::vector<Pc> Sources::watch_api(const Module& library) {
   };
   watch("clCreateProgramWithSource", &Sources::capture);
   watch("clBuildProgram", &Sources::note_build);
+  // It has no one text, and must not be taken for the thread's last build.
+  watch("clLinkProgram", &Sources::note_build);
   return addresses;
 }
 
@@ -132,7 +134,7 @@ Sources::Text Sources::find_text(const Kernels& kernels, const Unit& unit, const
   const Fingerprint fingerprint(unit, file);
   if (fingerprint.empty()) return nullptr;
   std::vector<Text> texts = kernels.suspects.empty() ? captured_ : kernels.suspects;
-  if (kernels.suspects.empty() && !has_seen_all_ && program_.target())
+  if (kernels.suspects.empty() && (!is_launched_ || observed_.empty()) && program_.target())
     for (std::string& text : find_strings_with(*program_.target(), fingerprint.longest_name()))
       texts.push_back(std::make_shared<const std::string>(std::move(text)));
   for (Text& text : texts)

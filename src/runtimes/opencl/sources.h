@@ -45,7 +45,7 @@ class Sources {
   Text find_text(const Kernels& kernels, const Unit& unit, const SourceFile& file) const;
 
   Viewpoint program_;
-  bool has_seen_all_ = false;
+  bool is_launched_ = false;
   std::map<Pc, void (Sources::*)(const Frame&)> observed_;
   std::vector<Text> captured_;
   std::map<std::uint64_t, Text> programs_;  // by their handles, as of their last build

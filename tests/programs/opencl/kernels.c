@@ -73,4 +73,30 @@ kernel void renamed(global int* out, local int* scratch) {
   out[0] = counts[1] + step + box.length;  // @renamed
 }
 
+typedef struct {
+  int first, second;
+} Pair;
+
+Pair result_pair(int n) {
+  return (Pair){n, n + 1};
+}
+char2 result_char2(int n) {
+  return (char2)(n, n + 1);
+}
+float3 result_float3(int n) {
+  return (float3)(n, 1, 2);
+}
+int8 result_int8(int n) {
+  return (int8)(n, 1, 2, 3, 4, 5, 6, 7);
+}
+int result_unused(global int* out, int n) {
+  return out[1] = n, n + 9;
+}
+
+kernel void results(global int* out, local int* scratch) {
+  int n = get_global_id(0) + 65;
+  out[0] = result_pair(n).second + result_char2(n).y + result_float3(n).x + result_int8(n).s0;
+  result_unused(out, n);
+}
+
 #endif
