@@ -29,6 +29,7 @@ class Catalog {
   // Counts from 1; 0 for a variable that is not a parameter.
   std::uint64_t parameter_number(const Record& variable) const;
   std::string_view producer() const { return producer_; }
+  bool is_from_numba() const { return producer_.find("Numba") != std::string_view::npos; }
 
   // "ns::Box<int>". As in GDB, what a function declares is not qualified by it.
   const std::string& qualified_name(const Record& entity) const { return qualified_name(entity, 0); }

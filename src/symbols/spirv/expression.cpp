@@ -197,6 +197,12 @@ LocationProgram as_value(const Module& module, Id id, Expression expression) {
 
 }  // namespace
 
+bool Fragment::operator==(const Fragment& other) const {
+  return offset == other.offset && bits == other.bits &&
+         std::equal(program.begin(), program.end(), other.program.begin(), other.program.end(),
+                    [](const Operation& x, const Operation& y) { return x.op == y.op && x.a == y.a; });
+}
+
 Id without_casts(const Module& module, Id pointer) {
   for (int depth = 0; depth < kMaxNesting; ++depth) {
     const std::optional<Instruction> cast = module.find(pointer);

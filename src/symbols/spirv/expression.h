@@ -12,6 +12,8 @@ struct Fragment {
   std::uint64_t offset = 0;
   std::uint64_t bits = 0;
   LocationProgram program;  // empty if they are lost
+
+  bool operator==(const Fragment& other) const;
 };
 
 // What a DebugDeclare or a DebugValue says of a variable of this size. Whatever could read wrongly is lost

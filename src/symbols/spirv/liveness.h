@@ -7,8 +7,7 @@
 
 namespace lanedb::spirv {
 
-// Where a variable is throughout its function. A binding holds wherever every path from the function's start
-// has passed it, or one like it, last; where the paths disagree the variable is optimised out.
+// Where a local variable is, throughout its function.
 Location locate_variable(const Module& module, const Body& body, std::span<const Body::Binding> bindings,
                          const Variable& variable);
 

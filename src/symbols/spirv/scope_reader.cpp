@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <set>
 
-#include "base/text.h"
 #include "device/abi/addresses.h"
 #include "symbols/names.h"
 #include "symbols/spirv/expression.h"
 #include "symbols/spirv/liveness.h"
+#include "symbols/spirv/numba_versions.h"
 
 namespace lanedb::spirv {
 namespace {
@@ -190,6 +190,23 @@ const Variable& ScopeReader::global(const Record& record) {
   return *(known = &variable);
 }
 
+Location ScopeReader::locate(const Body& body, const Record& record, Id inlined_at,
+                             const Variable& variable) {
+  const auto version_of = [&](const Record& each) {
+    const auto found = body.bindings.find({each.id(), inlined_at});
+    return Version{each.id(), 8 * types_.read(each.type()).size(),
+                   found == body.bindings.end() ? std::span<const Body::Binding>() : found->second};
+  };
+  const Version own = version_of(record);
+  if (!catalog_.is_from_numba() || own.bits == 0)
+    return locate_variable(catalog_.module(), body, own.bindings, variable);
+  std::vector<Version> versions;
+  for (const Record& other : catalog_.children(record.parent()))
+    if (other.tag() == Tag::LocalVariable && python_name(other.name()) == python_name(record.name()))
+      versions.push_back(version_of(other));
+  return locate_version(catalog_.module(), body, versions, own);
+}
+
 std::vector<const Variable*> ScopeReader::variables_of(const Body& body, const Record& scope, Id inlined_at) {
   std::vector<Record> records;
   const std::span<const Record> children = catalog_.children(scope);
@@ -208,10 +225,8 @@ std::vector<const Variable*> ScopeReader::variables_of(const Body& body, const R
       continue;
     }
     Variable& variable = describe_variable(record);
-    if (const auto found = body.bindings.find({record.id(), inlined_at}); found != body.bindings.end())
-      variable.location.defer([this, &body, &variable, bindings = std::span(found->second)] {
-        return locate_variable(catalog_.module(), body, bindings, variable);
-      });
+    variable.location.defer(
+        [this, &body, &variable, record, inlined_at] { return locate(body, record, inlined_at, variable); });
     variables.push_back(&variable);
   }
   if (scope.tag() == Tag::Function && inlined_at == 0)
@@ -222,7 +237,7 @@ std::vector<const Variable*> ScopeReader::variables_of(const Body& body, const R
 // Numba returns a result through a first parameter that it does not describe, and calls that pointer the
 // return type.
 const Variable* ScopeReader::result_pointer(const Function& code, const Record& description) {
-  if (!contains(catalog_.producer(), "Numba")) return nullptr;
+  if (!catalog_.is_from_numba()) return nullptr;
   for (const Instruction instruction : catalog_.module().instructions(code)) {
     if (instruction.opcode() != Opcode::OpFunctionParameter) continue;
     Variable& variable = variables_.emplace_back();

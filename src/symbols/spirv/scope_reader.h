@@ -41,6 +41,7 @@ class ScopeReader {
   Scope& find_scope(Tree& tree, Body::Instance instance, int depth);
   Scope& add_scope(Tree& tree, Scope* parent, const Record& record, Id inlined_at);
   std::vector<const Variable*> variables_of(const Body& body, const Record& scope, Id inlined_at);
+  Location locate(const Body& body, const Record& record, Id inlined_at, const Variable& variable);
   const Variable* result_pointer(const Function& code, const Record& description);
   Variable& describe_variable(const Record& record);
 
