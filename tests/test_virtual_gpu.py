@@ -38,6 +38,15 @@ def test_ctrl_c_stops_an_endless_kernel():
         check(terminal.ask("continue"), "gave 3 7 7 7", "exited normally]")
 
 
+def test_ctrl_c_stops_a_thread_that_runs_alone():
+    with Terminal(build(LANES)) as terminal:
+        for command in ("set breakpoint pending on", "tbreak spin", "run spin:32:16", "set scheduler-locking on"):
+            terminal.ask(command)
+        terminal.send("continue")
+        terminal.until("spinning")
+        check(terminal.interrupt(), "Thread 2.1 received signal SIGINT", "spin (")
+
+
 def test_attaching_finds_the_running_kernel_and_detaching_lets_it_go_on():
     with spinning_program() as program:
         # The second debugger must not inherit what the first has left.

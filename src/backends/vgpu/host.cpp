@@ -1,6 +1,7 @@
 #include "backends/vgpu/host.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "backends/vgpu/device.h"
 #include "base/error.h"
@@ -72,7 +73,18 @@ void Host::remove(SiteId site) {
   });
 }
 
+// While only the device runs, no thread could take the signal of a Ctrl-C, so the debugger must get it.
+void Host::lend_terminal(bool lent) {
+  is_terminal_promised_ = lent;
+  if (!lent) ForwardingTarget::lend_terminal(false);
+}
+
+void Host::hand_over_terminal() {
+  if (std::exchange(is_terminal_promised_, false)) ForwardingTarget::lend_terminal(true);
+}
+
 void Host::resume(std::span<const Resume> threads) {
+  if (!threads.empty()) hand_over_terminal();
   std::vector<Resume> free;
   for (const Resume& each : threads) {
     stopped_with_event_.erase(each.thread);
@@ -88,6 +100,7 @@ void Host::resume(std::span<const Resume> threads) {
 }
 
 void Host::resume_all(std::span<const ThreadId> held) {
+  hand_over_terminal();
   std::erase_if(stopped_with_event_,
                 [&](ThreadId thread) { return std::find(held.begin(), held.end(), thread) == held.end(); });
   std::vector<ThreadId> excepted(held.begin(), held.end());

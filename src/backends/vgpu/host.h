@@ -27,10 +27,12 @@ class Host final : public ForwardingTarget {
   void resume_all(std::span<const ThreadId> held) override;
   void stop_all() override;
   std::optional<Event> poll() override;
+  void lend_terminal(bool lent) override;
   void kill() override;
   void detach() override;
 
  private:
+  void hand_over_terminal();
   bool has_kept_event(ThreadId thread) const;
   std::optional<Event> take_kept_event();
   std::optional<Event> announce_device();
@@ -41,6 +43,7 @@ class Host final : public ForwardingTarget {
   std::shared_ptr<Device> device_;
   // Threads with a kept event that have been stopped since: it waits until they are resumed.
   std::set<ThreadId> stopped_with_event_;
+  bool is_terminal_promised_ = false;
   bool is_queue_thread_held_ = false;  // by an event that it has reported
 };
 
