@@ -65,7 +65,8 @@ def agrees(command, ours, theirs):
     if rewrite(theirs, for_gdb) == rewrite(ours, for_both):
         return True
     expected = [entry["answers"].get(command) for entry in DIFFERENCES["answer"]]
-    return any(pattern is not None and re.fullmatch(pattern, ours.removeprefix("$N = "), re.S) for pattern in expected)
+    answer = ours.removeprefix("$N = ")
+    return any(pattern is not None and re.fullmatch(pattern, answer, re.S) for pattern in expected)
 
 
 @pytest.mark.parametrize(("path", "variant"), cases())

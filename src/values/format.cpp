@@ -168,7 +168,8 @@ void Formatter::children(const Rendering& rendering) {
 void Formatter::reference(const Value& value) {
   value.fetch();
   if (value.is_partly_absent() && !value.synthetic_pointer()) {
-    text_ += value.absence().text;
+    text_ +=
+        options_.summary && is_aggregate(value.layout().target().resolved()) ? "..." : value.absence().text;
     return;
   }
   const Value target = referent(value);
