@@ -40,8 +40,9 @@ def test_ctrl_c_stops_an_endless_kernel():
 
 def test_ctrl_c_stops_a_thread_that_runs_alone():
     with Terminal(build(LANES)) as terminal:
-        for command in ("set breakpoint pending on", "tbreak spin", "run spin:32:16", "set scheduler-locking on"):
+        for command in ("set breakpoint pending on", "tbreak spin", "run spin:32:16"):
             terminal.ask(command)
+        terminal.ask("set scheduler-locking on")
         terminal.send("continue")
         terminal.until("spinning")
         check(terminal.interrupt(), "Thread 2.1 received signal SIGINT", "spin (")
@@ -49,7 +50,10 @@ def test_ctrl_c_stops_a_thread_that_runs_alone():
 
 def test_attaching_finds_the_running_kernel_and_detaching_lets_it_go_on():
     with spinning_program() as program:
-        # The second debugger must not inherit what the first has left.
+        with Terminal("-iex", "set vgpu off", "-p", program.pid) as terminal:
+            check(terminal.ask("info devices"), "No devices.")
+            terminal.ask("detach")
+        # The next debugger must not inherit what this one leaves.
         with Terminal("-p", program.pid) as terminal:
             check(terminal.ask("info threads"), "2.1:[", "spin (", "2.2:[0-15]", "! lanedb-engine")
             terminal.ask(f"break {LINE['first']}")

@@ -269,6 +269,8 @@ class GroupDecoder {
       case Opcode::OpControlBarrier:
       case Opcode::OpControlBarrierWaitINTEL:
       case Opcode::OpGroupWaitEvents:
+        if (scalar(0).is_constant() && scalar(0).number < raw(spv::Scope::Workgroup))
+          throw Error(ErrorKind::Unsupported, "OpControlBarrier across work-groups is not supported.");
         body_.emit(barrier, 0, body_.operand(scalar(0)));
         return Value();
       case Opcode::OpControlBarrierArriveINTEL:

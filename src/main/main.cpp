@@ -5,6 +5,7 @@
 #include "backends/linux/launcher.h"
 #include "backends/vgpu/launcher.h"
 #include "debugger/debugger.h"
+#include "debugger/execution.h"
 #include "frontends/cli/cli.h"
 #include "runtimes/cuda/runtime.h"
 #include "runtimes/cxx/runtime.h"
@@ -19,7 +20,8 @@ int main(int argc, char** argv) {
   const auto notify = [](const std::string& line) { std::fprintf(stderr, "%s\n", line.c_str()); };
   Debugger debugger(add_nvidia_gpus(
       add_virtual_gpu(make_linux_launcher({.displaced_stepping = is_fast, .range_traps = is_fast}),
-                      virtual_gpu_library()),
+                      virtual_gpu_library(),
+                      [&debugger] { return debugger.execution().launch_spec.vgpu.enabled; }),
       {.fast_paths = is_fast, .notify = notify}));
   debugger.add_runtime(make_numba_runtime(debugger.runtimes.options));
   debugger.add_runtime(make_sycl_runtime(debugger.runtimes.options));

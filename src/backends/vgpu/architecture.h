@@ -20,7 +20,7 @@ class DeviceArchitecture final : public Architecture {
   std::optional<Register> stack_register() const override;
   std::optional<Register> frame_register() const override;
   bool is_callee_saved(Register) const override { return true; }
-  std::uint32_t max_instruction_size() const override { return 4; }
+  std::uint32_t max_instruction_size() const override { return 4096; }
   // These read the loaded module and not `code`, because an instruction's operands are defined elsewhere.
   std::optional<Instruction> decode(Pc pc, ByteView code) const override;
   std::string disassemble(Pc pc, ByteView code, DisassemblyFlavor flavor,

@@ -63,7 +63,14 @@ void Host::drop_kept_events(const std::function<bool(const Event&)>& is_dropped)
   }
 }
 
+SiteId Host::insert(const SiteSpec& spec) {
+  const SiteId site = ForwardingTarget::insert(spec);
+  if (spec.kind == SiteKind::Code) code_sites_[site] = spec.address.offset;
+  return site;
+}
+
 void Host::remove(SiteId site) {
+  code_sites_.erase(site);
   ForwardingTarget::remove(site);
   link_->forget_access(site);
   drop_kept_events([&](const Event& event) {
@@ -116,7 +123,19 @@ void Host::stop_all() {
   link_->pause();
   for (const Event& event : link_->kept_events)
     if (holds_thread(event)) stopped_with_event_.insert(*event.thread);
-  drop_kept_events([](const Event& event) { return std::holds_alternative<StepDone>(event.what); });
+  cancel_kept_steps();
+}
+
+// Whoever asked for a step is gone, so a site that it landed on has yet to be reported.
+void Host::cancel_kept_steps() {
+  const auto is_step = [](const Event& event) { return std::holds_alternative<StepDone>(event.what); };
+  for (Event& event : link_->kept_events) {
+    if (!is_step(event) || !is_alive(*event.thread)) continue;
+    const Pc landed = pc({*event.thread});
+    for (const auto& [site, address] : code_sites_)
+      if (address == landed) event.what = SiteHit{site};
+  }
+  drop_kept_events(is_step);
 }
 
 std::optional<Event> Host::take_kept_event() {
@@ -143,6 +162,7 @@ std::optional<Event> Host::poll() {
   if (!event) event = announce_device();
   if (!event) return link_->take_access();
   if (event->thread && event->thread == link_->queue_thread()) is_queue_thread_held_ = true;
+  if (std::holds_alternative<Executed>(event->what)) code_sites_.clear();
   if (device_ && device_->has_ended()) device_.reset();
   return event;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <set>
 
@@ -22,6 +23,7 @@ class Host final : public ForwardingTarget {
     return !link_->is_hidden(thread) && ForwardingTarget::is_alive(thread);
   }
   bool is_running(ThreadId thread) override;
+  SiteId insert(const SiteSpec& spec) override;
   void remove(SiteId site) override;
   void resume(std::span<const Resume> threads) override;
   void resume_all(std::span<const ThreadId> held) override;
@@ -33,6 +35,7 @@ class Host final : public ForwardingTarget {
 
  private:
   void hand_over_terminal();
+  void cancel_kept_steps();
   bool has_kept_event(ThreadId thread) const;
   std::optional<Event> take_kept_event();
   std::optional<Event> announce_device();
@@ -41,6 +44,7 @@ class Host final : public ForwardingTarget {
   std::shared_ptr<EngineLink> link_;
   std::unique_ptr<VendorList> vendors_;
   std::shared_ptr<Device> device_;
+  std::map<SiteId, Pc> code_sites_;
   // Threads with a kept event that have been stopped since: it waits until they are resumed.
   std::set<ThreadId> stopped_with_event_;
   bool is_terminal_promised_ = false;

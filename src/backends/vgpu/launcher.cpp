@@ -22,8 +22,8 @@ bool is_disabled(const LaunchSpec& spec) {
 
 class LauncherWithDevice final : public Launcher {
  public:
-  LauncherWithDevice(std::unique_ptr<Launcher> host, std::string library)
-      : host_(std::move(host)), library_(std::move(library)) {}
+  LauncherWithDevice(std::unique_ptr<Launcher> host, std::string library, std::function<bool()> is_enabled)
+      : host_(std::move(host)), library_(std::move(library)), is_enabled_(std::move(is_enabled)) {}
 
   std::shared_ptr<Target> launch(const LaunchSpec& given) override {
     if (is_disabled(given)) return host_->launch(given);
@@ -34,19 +34,21 @@ class LauncherWithDevice final : public Launcher {
   }
 
   std::shared_ptr<Target> attach(int pid) override {
-    if (is_set(std::getenv(disabling_variable))) return host_->attach(pid);
+    if (is_set(std::getenv(disabling_variable)) || (is_enabled_ && !is_enabled_())) return host_->attach(pid);
     return std::make_shared<vgpu::Host>(host_->attach(pid), nullptr);
   }
 
  private:
   std::unique_ptr<Launcher> host_;
   std::string library_;
+  std::function<bool()> is_enabled_;
 };
 
 }  // namespace
 
-std::unique_ptr<Launcher> add_virtual_gpu(std::unique_ptr<Launcher> host, std::string library) {
-  return std::make_unique<LauncherWithDevice>(std::move(host), std::move(library));
+std::unique_ptr<Launcher> add_virtual_gpu(std::unique_ptr<Launcher> host, std::string library,
+                                          std::function<bool()> is_enabled) {
+  return std::make_unique<LauncherWithDevice>(std::move(host), std::move(library), std::move(is_enabled));
 }
 
 std::string virtual_gpu_library() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -8,8 +9,10 @@
 namespace lanedb {
 
 // Makes the host's targets with the virtual GPU added: programs are offered the driver at `library`, and
-// the device appears when one first runs a kernel on it.
-std::unique_ptr<Launcher> add_virtual_gpu(std::unique_ptr<Launcher> host, std::string library);
+// the device appears when one first runs a kernel on it. An attach has no LaunchSpec to say whether the user
+// wants the device, so `is_enabled` does.
+std::unique_ptr<Launcher> add_virtual_gpu(std::unique_ptr<Launcher> host, std::string library,
+                                          std::function<bool()> is_enabled = {});
 
 // The driver that was built or installed with this program.
 std::string virtual_gpu_library();

@@ -1,6 +1,11 @@
 #include "backends/vgpu/vendors.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
 #include <cstdlib>
+#include <ctime>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -18,6 +23,29 @@ constexpr char vendors_variable[] = "OCL_ICD_VENDORS";
 constexpr char directory_variable[] = "OPENCL_VENDOR_PATH";
 constexpr char further_drivers_variable[] = "OCL_ICD_FILENAMES";
 constexpr char system_directory[] = "/etc/OpenCL/vendors";
+
+constexpr char directory_prefix[] = "lanedb-vendors-";
+constexpr std::time_t seconds_kept = 3600;
+
+// Invalid if another holds it.
+native::FileDescriptor lock_directory(const std::string& path) {
+  native::FileDescriptor directory(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  return directory && flock(directory.get(), LOCK_EX | LOCK_NB) == 0 ? std::move(directory)
+                                                                     : native::FileDescriptor();
+}
+
+// Directories outlast a debugger that is killed, or that detaches.
+void remove_abandoned(const fs::path& parent) {
+  std::error_code error;
+  for (fs::directory_iterator entry(parent, error), end; !error && entry != end; entry.increment(error)) {
+    if (!entry->path().filename().string().starts_with(directory_prefix)) continue;
+    struct stat status;
+    std::error_code ignored;
+    if (lstat(entry->path().c_str(), &status) == 0 && status.st_uid == geteuid() &&
+        std::time(nullptr) - status.st_mtime > seconds_kept && lock_directory(entry->path()))
+      fs::remove_all(entry->path(), ignored);
+  }
+}
 
 std::string value_of(const Environment& environment, const char* name) {
   const auto found = environment.find(name);
@@ -56,7 +84,9 @@ std::unique_ptr<VendorList> VendorList::add_driver(const std::string& library, E
   std::error_code error;
   if (!fs::exists(library, error)) return nullptr;
   const fs::path temporary = fs::temp_directory_path(error);
-  std::string directory = fs::absolute(error ? "/tmp" : temporary, error) / "lanedb-vendors-XXXXXX";
+  const fs::path parent = fs::absolute(error ? "/tmp" : temporary, error);
+  remove_abandoned(parent);
+  std::string directory = (parent / directory_prefix).string() + "XXXXXX";
   if (!mkdtemp(directory.data())) return nullptr;
   std::unique_ptr<VendorList> list(new VendorList(library, directory, environment));
   list->fill(system_directory);
@@ -71,7 +101,8 @@ VendorList::VendorList(std::string library, std::string directory, const Environ
     : library_(std::move(library)),
       directory_(std::move(directory)),
       chosen_vendors_(value_of(environment, vendors_variable)),
-      chosen_directory_(value_of(environment, directory_variable)) {}
+      chosen_directory_(value_of(environment, directory_variable)),
+      lock_(lock_directory(directory_)) {}
 
 VendorList::~VendorList() {
   std::error_code ignored;

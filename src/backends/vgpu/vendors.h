@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "backends/linux/files.h"
 #include "target/launcher.h"
 
 namespace lanedb::vgpu {
@@ -33,6 +34,7 @@ class VendorList {
   std::string directory_;
   std::string chosen_vendors_;    // the user's OCL_ICD_VENDORS
   std::string chosen_directory_;  // the user's OPENCL_VENDOR_PATH
+  native::FileDescriptor lock_;   // tells other debuggers that the directory is in use
   bool is_kept_ = false;
 };
 

@@ -243,6 +243,24 @@ TEST(Scheduler, LetsAGroupSpinUntilALaterOneHasRun) {
             Out(4, 7));
 }
 
+TEST(Scheduler, InterleavesLongThreadsInTheSameWayEveryTime) {
+  const Kernel tickets = {.body = R"(
+    OpBranch %loop
+    %loop = OpLabel
+    %round = OpPhi %u32 %0 %entry %next %loop
+    %result = OpAtomicIIncrement %u32 %counter %1 %0
+    %next = OpIAdd %u32 %round %1
+    %again = OpULessThan %bool %next %10000
+    OpBranchConditional %again %loop %end
+    %end = OpLabel)",
+                          .declarations = "%counter = OpVariable %global CrossWorkgroup %0",
+                          .items = 4,
+                          .group_size = 1};
+  const Out last_tickets = out_of(tickets);
+  EXPECT_GT(last_tickets[0], 10000U);
+  EXPECT_EQ(out_of(tickets), last_tickets);
+}
+
 TEST(Faults, AWildWriteEndsTheLaunchBeforeAnyLaneWrites) {
   const Outcome outcome = run_kernel({R"(
     %is_wild = OpIEqual %bool %id %5
@@ -269,6 +287,8 @@ TEST(Faults, AnOverrunWarnsAndReadsZero) {
 }
 
 TEST(Building, NamesWhatItCannotRun) {
+  EXPECT_PRED2(contains, build_failure({"OpControlBarrier %1 %1 %0 %result = OpCopyObject %u32 %0"}),
+               "OpControlBarrier across work-groups");
   EXPECT_PRED2(contains, build_failure({"%result = OpReadClockKHR %u32 %1"}),
                "OpReadClockKHR is not supported");
   EXPECT_PRED2(contains,
