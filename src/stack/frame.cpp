@@ -70,8 +70,12 @@ std::optional<Address> Frame::cfa() const {
 
 bool Frame::is_in_prologue() const {
   const Function* physical = place_.function;
-  return physical && place_.pc >= place_.module->loaded_at(physical->entry) &&
-         place_.pc < place_.module->after_prologue(*physical);
+  const Pc entry = physical ? place_.module->loaded_at(physical->entry) : 0;
+  if (!physical || place_.pc < entry || place_.pc >= place_.module->after_prologue(*physical)) return false;
+  // The body may be laid out before the prologue's end.
+  const std::optional<LineInfo> first = place_.module->line_at(entry);
+  const std::optional<LineInfo>& own = activation_->place().line;
+  return !first || !own || own->line <= first->line;
 }
 
 }  // namespace lanedb

@@ -29,6 +29,11 @@ bool starts_with_keyword(std::string_view text) {
   return !text.empty() && (word == "thread" || word == "task" || word == "inferior" || word == "workitem");
 }
 
+// A conversion's name has no end of its own, and no bracket that is not matched.
+bool is_symbolic(std::string_view operator_name) {
+  return !is_identifier_char(trim(operator_name.substr(std::string_view("operator").size())).front());
+}
+
 // The position of the first character outside quotes, brackets and operator names for which `stops` holds.
 template <typename Stops>
 std::size_t scan(std::string_view text, bool counts_angles, Stops stops) {
@@ -40,7 +45,7 @@ std::size_t scan(std::string_view text, bool counts_angles, Stops stops) {
       i = text.find(c, i + 1);
       if (i == std::string_view::npos) throw Error(ErrorKind::Usage, "unmatched quote");
     } else if (const std::size_t length = operator_name_length(text, i);
-               length > 0 && !starts_with_keyword(text.substr(i + 8))) {
+               length > 0 && is_symbolic(text.substr(i, length))) {
       i += length - 1;
     } else if (c == '(' || c == '[' || c == '{' || (counts_angles && c == '<')) {
       ++depth;

@@ -83,15 +83,17 @@ NameMeaning find_inward(std::string_view name, const Module* module, const Scope
 }
 
 // Whether the names in this namespace are also names of its parent.
-bool is_transparent(const Unit& unit, std::string_view name) {
+bool is_transparent(const Unit* unit, std::string_view name) {
   const std::string_view parent = parent_scope(name);
-  return std::any_of(unit.imports().begin(), unit.imports().end(), [&](const Import& import) {
-    return import.alias.empty() && import.target == name && import.into == parent;
-  });
+  return unit && std::any_of(unit->imports().begin(), unit->imports().end(), [&](const Import& import) {
+           return import.alias.empty() && import.target == name && import.into == parent;
+         });
 }
 
-// Whether `actual` can be written as `wanted`, by leaving out anonymous and inline namespaces.
-bool is_known_as(const Unit& unit, std::string_view actual, std::string_view wanted, bool is_function) {
+// Whether `actual` can be written as `wanted`, by leaving out anonymous and inline namespaces. A type unit
+// does not say which those are, so the viewer's own unit is asked too.
+bool is_known_as(const Unit& unit, const Unit* viewer, std::string_view actual, std::string_view wanted,
+                 bool is_function) {
   const std::vector<std::string_view> have = split_scopes(actual);
   const std::vector<std::string_view> want = split_scopes(wanted);
   std::size_t matched = 0;
@@ -99,18 +101,23 @@ bool is_known_as(const Unit& unit, std::string_view actual, std::string_view wan
     if (matched == want.size()) return false;
     const bool is_last = i + 1 == have.size();
 
+    const std::string_view prefix = actual.substr(0, have[i].data() + have[i].size() - actual.data());
     const bool may_match = is_last == (matched + 1 == want.size());
     if (may_match && (have[i] == want[matched] ||
                       (is_function && is_last ? function_name_matches(have[i], want[matched], true)
                                               : canonical_name(have[i]) == canonical_name(want[matched])))) {
       ++matched;
-    } else if (is_last ||
-               (have[i] != kAnonymousNamespace &&
-                !is_transparent(unit, actual.substr(0, have[i].data() + have[i].size() - actual.data())))) {
+    } else if (is_last || (have[i] != kAnonymousNamespace && !is_transparent(&unit, prefix) &&
+                           !is_transparent(viewer, prefix))) {
       return false;
     }
   }
   return true;
+}
+
+bool is_system_library(const Module& module) {
+  return module.kind() == ModuleKind::Library &&
+         (module.path().starts_with("/lib") || module.path().starts_with("/usr/lib"));
 }
 
 bool is_dead(const Variable& global) {
@@ -226,8 +233,7 @@ class GlobalSearch {
 
   // A mistyped name must not turn out to be some private variable of the C library.
   bool hides_statics(const Module& module) const {
-    return &module != context_.module && module.kind() == ModuleKind::Library &&
-           (module.path().starts_with("/lib") || module.path().starts_with("/usr/lib"));
+    return &module != context_.module && is_system_library(module);
   }
 
   // Whether another unit may still have a better answer.
@@ -246,7 +252,7 @@ class GlobalSearch {
       if (!wants(want_, entry->kind)) continue;
       if (entry->kind == NameKind::Function) {
         offer_function({&module, unit.function(*entry)}, name);
-      } else if (is_known_as(unit, unit.qualified_name(*entry), name, false)) {
+      } else if (is_known_as(unit, unit_, unit.qualified_name(*entry), name, false)) {
         offer(module, unit, *entry);
       }
     }
@@ -256,7 +262,7 @@ class GlobalSearch {
     if (!candidate.function || (!candidate.function->is_external && hides_statics(*candidate.module))) return;
     const std::vector<std::string> spellings = spellings_of(*candidate.function);
     if (std::any_of(spellings.begin(), spellings.end(), [&](const std::string& spelling) {
-          return is_known_as(*candidate.function->unit, spelling, name, true);
+          return is_known_as(*candidate.function->unit, unit_, spelling, name, true);
         }))
       meaning_.functions.push_back(candidate);
   }
@@ -382,6 +388,9 @@ std::vector<Symbol> find_symbols(const ModuleList& modules, std::string_view nam
   for (const Module* module : modules.modules())
     for (const Symbol& symbol : symbols_matching(*module, split_function_name(name), true))
       all.push_back(symbol);
+  std::erase_if(all, [](const Symbol& symbol) {
+    return !symbol.is_global && !symbol.is_code() && is_system_library(*symbol.module);
+  });
   std::stable_partition(all.begin(), all.end(), [](const Symbol& symbol) { return symbol.is_global; });
   std::stable_partition(all.begin(), all.end(),
                         [](const Symbol& symbol) { return symbol.kind != SymbolKind::PltStub; });

@@ -1,6 +1,7 @@
 #include "runtimes/numba/compiled_function.h"
 
 #include <algorithm>
+#include <map>
 
 #include "arch/x86_registers.h"
 
@@ -73,7 +74,11 @@ void CompiledFunction::correct_lines(const CodeGraph& graph, std::vector<int>& l
       std::any_of(lines.begin(), lines.end(), [&](int line) { return line > header; });
   const std::optional<CodeGraph::Loop> loop = origin_.loop ? graph.outermost_loop() : std::nullopt;
   const int generated = origin_.loop ? last_generated_line(function_) : 0;
+  std::set<int> in_body;
+  for (std::size_t i = 0; loop && i < lines.size(); ++i)
+    if (loop->body[i]) in_body.insert(lines[i]);
   for (std::size_t i = 0; i < lines.size(); ++i) {
+    const bool is_hoisted = loop && !loop->body[i] && in_body.contains(lines[i]);
     const bool is_header =
         has_body_lines && lines[i] <= header && (lines[i] >= origin_.first_line || !origin_.source);
     const std::vector<std::size_t>& next = graph.blocks()[i].successors;
@@ -81,8 +86,32 @@ void CompiledFunction::correct_lines(const CodeGraph& graph, std::vector<int>& l
     // too.
     const bool ends_iteration = loop && std::find(next.begin(), next.end(), loop->header) != next.end();
     const bool is_generated = lines[i] <= generated && (!loop || !loop->body[i] || ends_iteration);
-    if (is_header || is_generated || is_foreign(lines[i])) lines[i] = 0;
+    if (is_header || is_hoisted || is_generated || is_foreign(lines[i])) lines[i] = 0;
   }
+}
+
+// A slot that gets one value is a statement's. The others merge the values of several paths.
+std::set<Pc> CompiledFunction::find_definitions(const LineTable& table) const {
+  std::set<Pc> definitions;
+  if (!traffic()) return definitions;
+  std::map<Place, std::vector<const StackAccess*>> stores;
+  for (const std::size_t block : graph_()->order())
+    for (const StackAccess& access : traffic()->accesses[block])
+      if (access.is_store) stores[access.extent.place].push_back(&access);
+  for (const Variable* variable : function_.scope()->variables()) {
+    const std::optional<Place> place = place_of(*variable);
+    if (!place) continue;
+    std::vector<const StackAccess*>& own = stores[*place];
+    const auto values =
+        std::count_if(own.begin(), own.end(), [](const StackAccess* store) { return !store->stores_zero(); });
+    const auto definition = std::find_if(own.begin(), own.end(), [&](const StackAccess* store) {
+      const auto match = table.find(module_.file_address(store->pc));
+      return match && !match->is_generated && match->row->line == variable->declaration.line &&
+             (values == 0 || !store->stores_zero());
+    });
+    if (values <= 1 && definition != own.end()) definitions.insert((*definition)->pc);
+  }
+  return definitions;
 }
 
 std::vector<LineRow> CompiledFunction::corrected_rows(const LineTable& table) const {
@@ -92,7 +121,8 @@ std::vector<LineRow> CompiledFunction::corrected_rows(const LineTable& table) co
   if (!is_optimized()) {
     line_flow_ = std::make_unique<LineFlow>(
         module_, function_, table, header,
-        [this](const CodeGraph& graph, std::vector<int>& lines) { correct_lines(graph, lines); });
+        [this](const CodeGraph& graph, std::vector<int>& lines) { correct_lines(graph, lines); },
+        find_definitions(table));
     if (line_flow_->is_usable()) return line_flow_->rows(module_, origin_.file);
     line_flow_.reset();
   }

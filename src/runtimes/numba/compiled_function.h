@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -60,6 +61,7 @@ class CompiledFunction {
   std::optional<Register> frame_base() const;
   void correct_lines(const CodeGraph& graph, std::vector<int>& lines) const;
   bool is_foreign(int line) const;
+  std::set<Pc> find_definitions(const LineTable& table) const;
 
   const Module& module_;
   const Function& function_;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "runtimes/numba/numba_type.h"
@@ -12,6 +13,9 @@
 // What lies behind the pointers of Numba's containers. None of it is in the debug information. All throw
 // Error(Memory), or Error(BadInput) where the sizes that they find contradict the type.
 namespace lanedb::numba {
+
+// The class of a named tuple that stands for part of a list.
+constexpr std::string_view kListSlice = "ListSlice";
 
 struct Sequence {
   std::uint64_t size = 0;

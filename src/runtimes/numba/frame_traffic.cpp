@@ -16,6 +16,7 @@ struct Term {
   Kind kind = Kind::Unknown;
   std::uint64_t number = 0;  // the constant, or what tells this unknown from others
   Place place;
+  bool is_low_bit = false;  // of that unknown
 
   bool operator==(const Term&) const = default;
 };
@@ -42,16 +43,25 @@ bool is_zeroing(const x86::Operation& operation) {
   return source && source == register_of(operation.operands[first + 1]);
 }
 
+bool is_bool_mask(const x86::Operation& operation) {
+  const std::vector<Operand>& operands = operation.operands;
+  return operation.mnemonic == "and" && register_of(operands[0]) && operands[0].size == 1 &&
+         operands[1].kind == Operand::Kind::Immediate && operands[1].value == 1;
+}
+
 class BlockTracer {
  public:
-  BlockTracer(FrameTraffic& traffic, bool has_frame_pointer, bool is_entry)
-      : traffic_(traffic),
-        accesses_(traffic.accesses.emplace_back()),
-        has_frame_pointer_(has_frame_pointer),
-        is_entry_(is_entry) {
-    if (is_entry) registers_[x86::kRdi] = {Term::Kind::FirstArgument};
+  BlockTracer(FrameTraffic& traffic, bool has_frame_pointer)
+      : traffic_(traffic), has_frame_pointer_(has_frame_pointer) {}
+
+  // What is known at the end of one block still holds in a block that only it leads to.
+  void trace(const CodeGraph& graph, std::size_t block) {
+    block_ = block;
+    if (block == 0) registers_[x86::kRdi] = {Term::Kind::FirstArgument};
+    for (const Step& step : graph.blocks()[block].steps) run(step);
   }
 
+ private:
   void run(const Step& step) {
     pc_ = step.pc;
     const x86::Operation& operation = step.operation;
@@ -67,6 +77,8 @@ class BlockTracer {
       return adjust_stack(operation);
     if (is_move(operation)) return write(operands[0], read(operands[1]));
     if (is_zeroing(operation)) return write(operands[0], {Term::Kind::Constant});
+    if (is_bool_mask(operation) && read(operands[0]).kind == Term::Kind::Unknown)
+      return write(operands[0], {Term::Kind::Unknown, read(operands[0]).number, {}, true});
     if (operation.mnemonic == "lea") {
       const std::optional<Place> place = place_of(operands[1]);
       if (place) traffic_.escapes.insert(*place);
@@ -78,7 +90,6 @@ class BlockTracer {
       if (operand.is_written) write(operand, unknown());
   }
 
- private:
   struct Cell {
     std::int64_t size = 0;
     Term term;
@@ -101,7 +112,7 @@ class BlockTracer {
 
   void note(StackAccess access) {
     if (has_moved_ && access.extent.place.base == x86::kRsp) traffic_.moves_stack = true;
-    accesses_.push_back(std::move(access));
+    traffic_.accesses[block_].push_back(std::move(access));
   }
 
   Term read(const Operand& operand) {
@@ -129,9 +140,11 @@ class BlockTracer {
     // Zeros are everywhere, and say nothing.
     if (!access.stores_zero())
       for (const auto& [other, cell] : memory_)
-        if (cell.term.number == term.number && cell.size == operand.size && cell.term == term)
+        if (cell.term.number == term.number && cell.size == operand.size && cell.term.kind == term.kind &&
+            cell.term.place == term.place && (term.is_low_bit || !cell.term.is_low_bit))
           access.copies.push_back(other);
     if (access.stores_zero()) traffic_.cleared.insert(*place);
+    access.is_low_bit = term.is_low_bit;
     access.stores_first_argument = term.kind == Term::Kind::FirstArgument;
     memory_[*place] = {operand.size, term};
     note(std::move(access));
@@ -165,13 +178,12 @@ class BlockTracer {
     for (auto& [id, term] : registers_)
       if (term.kind == Term::Kind::Address && term.place.base == x86::kRsp) term.place.offset += down;
     std::erase_if(memory_, [](const auto& entry) { return entry.first.base == x86::kRsp; });
-    has_moved_ = !is_entry_ || !accesses_.empty();
+    has_moved_ = block_ != 0 || !traffic_.accesses[0].empty();
   }
 
   FrameTraffic& traffic_;
-  std::vector<StackAccess>& accesses_;
   bool has_frame_pointer_;
-  bool is_entry_;
+  std::size_t block_ = 0;
   bool has_moved_ = false;
   Pc pc_ = 0;
   std::uint64_t unknowns_ = 0;
@@ -195,9 +207,14 @@ bool FrameTraffic::changes_unseen(Place place) const {
 
 FrameTraffic trace_frame(const CodeGraph& graph, bool has_frame_pointer) {
   FrameTraffic traffic;
-  for (const CodeGraph::Block& block : graph.blocks()) {
-    BlockTracer tracer(traffic, has_frame_pointer, traffic.accesses.empty());
-    for (const Step& step : block.steps) tracer.run(step);
+  traffic.accesses.resize(graph.blocks().size());
+  std::map<std::size_t, BlockTracer> continued;
+  for (const std::size_t block : graph.order()) {
+    auto known = continued.extract(block);
+    BlockTracer tracer = known ? std::move(known.mapped()) : BlockTracer(traffic, has_frame_pointer);
+    tracer.trace(graph, block);
+    for (const std::size_t next : graph.blocks()[block].successors)
+      if (next != 0 && graph.blocks()[next].predecessors.size() == 1) continued.emplace(next, tracer);
   }
   return traffic;
 }

@@ -37,6 +37,7 @@ struct StackAccess {
   bool is_store = false;
   std::optional<std::uint64_t> constant;  // that it stores
   std::vector<Place> copies;              // other places that are known to hold what it stores
+  bool is_low_bit = false;                // it stores just that of the copies, as for a bool
   bool stores_first_argument = false;
 
   bool stores_zero() const { return constant == 0U; }

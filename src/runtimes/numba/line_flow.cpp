@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "arch/x86_registers.h"
 #include "base/text.h"
 
 namespace lanedb::numba {
@@ -20,6 +21,10 @@ std::vector<Pc> row_starts(const Module& module, const Function& function, const
 bool only_moves_values(const CodeGraph::Block& block) {
   return std::all_of(block.steps.begin(), block.steps.end(), [](const Step& step) {
     const std::string_view name = step.operation.mnemonic;
+    const std::vector<x86::Operand>& operands = step.operation.operands;
+    if (!operands.empty() && operands[0].kind == x86::Operand::Kind::Memory && operands[0].is_written &&
+        operands[0].base != x86::kRsp && operands[0].base != x86::kRbp)
+      return false;
     return contains(name, "mov") || contains(name, "xor") || name == "and" || name == "jmp" ||
            name == "call" || name == "nop" || name == "vzeroupper";
   });
@@ -28,7 +33,7 @@ bool only_moves_values(const CodeGraph::Block& block) {
 }  // namespace
 
 LineFlow::LineFlow(const Module& module, const Function& function, const LineTable& table, int header_line,
-                   const Correction& correct)
+                   const Correction& correct, const std::set<Pc>& definitions)
     : graph_(module, module.loaded_at(function.ranges.front()), row_starts(module, function, table)),
       header_line_(header_line) {
   if (!is_usable()) return;
@@ -37,6 +42,7 @@ LineFlow::LineFlow(const Module& module, const Function& function, const LineTab
     lines_.push_back(match && !match->is_generated ? match->row->line : 0);
   }
   correct(graph_, lines_);
+  drop_strays(definitions);
   drop_leftovers();
   find_entries();
 }
@@ -45,6 +51,44 @@ std::vector<bool> LineFlow::with_line(int line) const {
   std::vector<bool> marks(lines_.size());
   for (std::size_t i = 0; i < lines_.size(); ++i) marks[i] = lines_[i] == line;
   return marks;
+}
+
+// A copy between two versions of a variable can have any line at all. Where it is known which code does a
+// line's work, other code belongs to that line only if it runs straight into that.
+void LineFlow::drop_strays(const std::set<Pc>& definitions) {
+  std::map<int, std::vector<std::size_t>> working;
+  for (const std::size_t block : graph_.order()) {
+    const CodeGraph::Block& code = graph_.blocks()[block];
+    const auto definition = definitions.lower_bound(code.range.begin);
+    if (!only_moves_values(code) || (definition != definitions.end() && *definition < code.range.end))
+      working[lines_[block]].push_back(block);
+  }
+  working.erase(0);
+  for (const auto& [line, blocks] : working) {
+    std::vector<bool> is_other(lines_.size());
+    for (std::size_t i = 0; i < lines_.size(); ++i) is_other[i] = lines_[i] != line && lines_[i] != 0;
+    const std::vector<bool> is_before = graph_.reachable(blocks, is_other, true);
+
+    for (std::size_t i = 0; i < lines_.size(); ++i)
+      if (lines_[i] == line && !is_before[i]) lines_[i] = 0;
+  }
+}
+
+// The end of a branch can have the line at which the branches meet.
+bool LineFlow::leads_to_meeting(std::size_t block) const {
+  const std::vector<std::size_t>& order = graph_.order();
+  bool has_met = false;
+  for (std::size_t at = block; graph_.blocks()[at].successors.size() == 1;) {
+    at = graph_.blocks()[at].successors[0];
+    const std::vector<std::size_t>& from = graph_.blocks()[at].predecessors;
+    const auto position = std::find(order.begin(), order.end(), at);
+    const bool is_loop_header =
+        std::find_first_of(position, order.end(), from.begin(), from.end()) != order.end();
+    if (is_loop_header || (lines_[at] != 0 && lines_[at] != lines_[block])) return false;
+    has_met = has_met || from.size() > 1;
+    if (has_met && lines_[at] != 0) return true;
+  }
+  return false;
 }
 
 // Code that only moves values, and runs only after other code of its line, is no new visit to that line.
@@ -57,7 +101,8 @@ void LineFlow::drop_leftovers() {
     if (is_new) known->second = graph_.reachable({0}, with_line(lines_[block]));
     const std::vector<std::size_t>& from = graph_.blocks()[block].predecessors;
     const std::vector<bool>& is_before = known->second;
-    if (std::none_of(from.begin(), from.end(), [&](std::size_t other) { return is_before[other]; }))
+    if (std::none_of(from.begin(), from.end(), [&](std::size_t other) { return is_before[other]; }) ||
+        leads_to_meeting(block))
       leftovers.push_back(block);
   }
   for (const std::size_t block : leftovers) lines_[block] = 0;

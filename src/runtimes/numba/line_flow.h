@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <vector>
 
 #include "runtimes/numba/code_graph.h"
@@ -15,9 +16,10 @@ class LineFlow {
   // is not the user's.
   using Correction = std::function<void(const CodeGraph& graph, std::vector<int>& lines)>;
 
-  // `header_line` is the last of the decorators and the `def`.
+  // `header_line` is the last of the decorators and the `def`. `definitions` are the stores that are known to
+  // be a line's own assignments.
   LineFlow(const Module& module, const Function& function, const LineTable& table, int header_line,
-           const Correction& correct);
+           const Correction& correct, const std::set<Pc>& definitions);
 
   // A row for each block, with statements only where a line is entered.
   std::vector<LineRow> rows(const Module& module, const SourceFile* file) const;
@@ -27,6 +29,8 @@ class LineFlow {
 
  private:
   std::vector<bool> with_line(int line) const;
+  bool leads_to_meeting(std::size_t block) const;
+  void drop_strays(const std::set<Pc>& definitions);
   void drop_leftovers();
   void find_entries();
 

@@ -104,11 +104,14 @@ class ResultNamer {
 bool is_none(const Variable& variable, const CompiledFunction& function) {
   const Type& type = *variable.type;
   if (type.kind() != TypeKind::Pointer || type.target().name() != "i8") return false;
-  const std::string& symbol = function.function().linkage_name;
   if (variable.is_parameter) {
-    const bool has_other_dummies =
-        contains(symbol, "type_28") || contains(symbol, "class_28") || contains(symbol, "Function");
-    return !has_other_dummies && (contains(symbol, "4none") || contains(symbol, "3dNone"));
+    std::vector<const Variable*> parameters = function.function().scope()->variables();
+    std::erase_if(parameters, [](const Variable* other) { return !other->is_parameter; });
+    const std::vector<std::string_view> codes = parameter_codes(function.function().linkage_name);
+    for (std::size_t i = 0; i < codes.size() && codes.size() == parameters.size(); ++i)
+      if (parameters[i]->name == variable.name)
+        return codes[i] == "v" || contains(codes[i], "default_3dNone");
+    return false;
   }
   const PythonSource* source = function.origin().source.get();
   return source && source->mentions("None", variable.declaration.line, variable.declaration.line);

@@ -1,5 +1,6 @@
 #include "runtimes/numba/mangling.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "base/text.h"
@@ -44,7 +45,30 @@ std::vector<std::string> name_parts(std::string_view name) {
   }
 }
 
+std::vector<std::string_view> parameter_codes(std::string_view name) {
+  std::vector<std::string_view> codes;
+  int depth = 1;  // in the function's own name
+  for (std::size_t at = 3, start = 0; at < name.size();) {
+    std::size_t length = 0;
+    const std::size_t after_digits =
+        std::from_chars(name.data() + at, name.data() + name.size(), length).ptr - name.data();
+    if (after_digits > at) {
+      at = after_digits + std::min(length, name.size() - after_digits);
+    } else if (name[at] == 'L') {  // a number
+      at = std::min(name.find('E', at), name.size() - 1) + 1;
+    } else {
+      depth += name[at] == 'I' || name[at] == 'N' ? 1 : name[at] == 'E' ? -1 : 0;
+      ++at;
+    }
+    if (depth > 0 || name.substr(at).starts_with('I')) continue;
+    if (start != 0) codes.push_back(name.substr(start, at - start));
+    start = at;
+  }
+  return codes;
+}
+
 bool is_wrapper(std::string_view name) {
+  if (name.starts_with("_ZN") && name.ends_with("dpex_kernel")) return true;
   if (name.starts_with("_ZN7cpython") || name.starts_with("cfunc.")) return !name_parts(name).empty();
   return name.starts_with("__gufunc__.") || name.starts_with("__ufunc__.") || name.starts_with(".kernel.");
 }

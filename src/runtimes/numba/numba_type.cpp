@@ -338,7 +338,8 @@ const NumbaType* read_device_array(const Type& type) {
 
 const NumbaType* recognize(const Type& type) {
   const std::string_view name = type.name();
-  if (type.is_record() && (name.starts_with("DpnpNdArray(") || name.starts_with("USMNdArray(")))
+  const std::string_view kind = name.substr(0, name.find('('));
+  if (type.is_record() && (kind.ends_with("NdArray") || kind == "LocalAccessor"))
     return read_device_array(type);
   const std::string_view llvm = llvm_part(name);
   if (llvm.empty()) return nullptr;

@@ -140,8 +140,9 @@ Value look_up(const Value& dict, const NumbaType& type, std::span<const Subscrip
   throw Error(ErrorKind::NotFound, "The dict has no such key.");
 }
 
-// The result is a tuple, since a list would have to live in the program.
-Value slice_of(const Sequence& sequence, const Subscript& slice, const Viewpoint& viewpoint) {
+// The result is laid out as a tuple, since a list would have to live in the program.
+Value slice_of(std::string_view kind, const Sequence& sequence, const Subscript& slice,
+               const Viewpoint& viewpoint) {
   constexpr std::int64_t kLongest = 1000;
   const SliceRange range = resolve_slice(slice, static_cast<std::int64_t>(sequence.size));
   if (range.count > kLongest)
@@ -152,7 +153,7 @@ Value slice_of(const Sequence& sequence, const Subscript& slice, const Viewpoint
     items.push_back(unwrapped(sequence.at(range.start + i * range.step)));
     name += (i > 0 ? ", " : "") + items.back().type().name();
   }
-  const NumbaType* type = parse_numba_type("Tuple(" + name + ")", Form::Stored);
+  const NumbaType* type = parse_numba_type(fmt::format("{}({})", kind, name), Form::Stored);
   if (!type) throw Error(ErrorKind::Unsupported, "Cannot slice this value.");
   Bytes bytes(type->size());
   for (std::size_t i = 0; i < items.size(); ++i) {
@@ -275,7 +276,9 @@ std::optional<Value> subscript(const Value& wrapped, std::span<const Subscript> 
   if (type.kind == Kind::Record && first.index)
     return member(object, type.fields.at(resolve_index(object, *first.index, type.fields.size())).name);
   if (const std::optional<Sequence> sequence = as_sequence(object, type)) {
-    if (!first.index) return slice_of(*sequence, first, object.viewpoint());
+    if (!first.index)
+      return slice_of(type.kind == Kind::Tuple && type.label != kListSlice ? "Tuple" : kListSlice, *sequence,
+                      first, object.viewpoint());
     if (type.kind == Kind::Tuple && type.fields.empty()) throw Error(ErrorKind::Usage, "The tuple is empty.");
     return sequence->at(resolve_index(object, *first.index, sequence->size));
   }
@@ -305,7 +308,11 @@ std::optional<Value> operate(Operator op, const Value& left, const Value& right)
     return make_float64(static_cast<double>(to_real(left) / to_real(right)));
   }
   if (op == Operator::Remainder && is_number(left) && is_number(right)) return remainder(left, right);
-  if (!is_comparison(op)) return std::nullopt;
+  if (!is_comparison(op)) {
+    if (left.kind() != TypeKind::Complex && right.kind() != TypeKind::Complex) return std::nullopt;
+    const Value result = apply(op, left, right);
+    return result.kind() == TypeKind::Complex ? cast(result, *parse_numba_type("complex128")->type) : result;
+  }
   if (is_number(left) && is_number(right)) return make_truth(is_true(apply(op, left, right)));
   if (op != Operator::Equal && op != Operator::NotEqual) return std::nullopt;
   return make_truth(are_equal(left, right) == (op == Operator::Equal));

@@ -40,6 +40,7 @@ class Repr {
       case Kind::NestedArray:
         return array_repr(ArrayView::of(value, type), options_);
       case Kind::Tuple:
+        if (type.label == kListSlice) return enclosed("[", *as_sequence(value, type), "]");
         return type.label + (type.label.empty() ? tuple_text(items(*as_sequence(value, type)))
                                                 : enclosed("(", *as_sequence(value, type), ")"));
       case Kind::TypedList:

@@ -1,6 +1,7 @@
 #include "runtimes/numba/runtime.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "runtimes/numba/advice.h"
@@ -38,6 +39,28 @@ bool is_numba_library(const Module& module) {
   return module.kind() == ModuleKind::Library && contains(module.path(), "-packages/numba/");
 }
 
+// These have functions called add, scale or combine by the hundred.
+bool is_numeric_package(const Module& module) {
+  constexpr std::string_view kMarks[] = {"libllvmlite",     "-packages/numba", "-packages/numpy",
+                                         "-packages/scipy", "-packages/dpctl", "-packages/dpnp"};
+  return module.kind() == ModuleKind::Library &&
+         std::any_of(std::begin(kMarks), std::end(kMarks),
+                     [&](std::string_view mark) { return contains(module.path(), mark); });
+}
+
+// By a name that no Python function of the user's would have.
+bool asks_for_native_code(const LocationSpec& spec) {
+  constexpr std::string_view kPrefixes[] = {"numba_", "NRT_", "LLVM", "Py", "npy_", "DPCTL", "_Z"};
+  return !spec.file.empty() || contains(spec.function, "::") ||
+         std::any_of(std::begin(kPrefixes), std::end(kPrefixes),
+                     [&](std::string_view prefix) { return spec.function.starts_with(prefix); });
+}
+
+bool is_interpreter(const Module& module) {
+  return base_name(module.path())
+      .starts_with(module.kind() == ModuleKind::Executable ? "python" : "libpython");
+}
+
 class NumbaRuntime final : public Runtime {
  public:
   explicit NumbaRuntime(const RuntimeOptions& options) : options_(options) {}
@@ -48,6 +71,7 @@ class NumbaRuntime final : public Runtime {
   void begin_process(LaunchSpec* /*spec*/) override { process_ = std::make_unique<Process>(); }
 
   std::vector<Pc> on_module_loaded(const Module& module, const Viewpoint& program) override {
+    process_->uses_numba = process_->uses_numba || is_numba_library(module);
     if (module.kind() != ModuleKind::Jit) return {};
     if (process_->pid == 0 && program.target()) process_->pid = program.target()->info().pid;
     process_->catalog.add(module);
@@ -55,7 +79,9 @@ class NumbaRuntime final : public Runtime {
   }
 
   std::optional<CodeRole> role(const CodePlace& place) const override {
-    if (place.module && is_numba_library(*place.module)) return CodeRole::Runtime;
+    if (place.module && process_->uses_numba &&
+        (is_numba_library(*place.module) || is_interpreter(*place.module)))
+      return CodeRole::Runtime;
     if (!is_compiled(place.module)) return std::nullopt;
     const std::string_view symbol = linkage_name_at(place);
     if (is_wrapper(symbol)) return CodeRole::Wrapper;
@@ -73,13 +99,16 @@ class NumbaRuntime final : public Runtime {
       return join(name_parts(origin->function->linkage_name), "::") + "::<prange>";
     const std::string_view symbol = linkage_name_at(place);
     const std::vector<std::string> parts = name_parts(symbol);
-    if (!parts.empty()) return join(parts, "::");
+    if (!parts.empty()) return join(parts, "::") + (symbol.ends_with("dpex_kernel") ? "::<launch>" : "");
     if (is_wrapper(symbol))
       return symbol.starts_with(".kernel.") ? ".kernel" : std::string(symbol.substr(0, symbol.find('.')));
     return std::nullopt;
   }
 
   void refine(const LocationSpec& spec, const Module& module, Resolution& resolution) const override {
+    if (spec.kind == LocationSpec::Kind::Function && !options_.break_in_wrappers &&
+        is_numeric_package(module) && !asks_for_native_code(spec))
+      resolution.locations.clear();
     if (module.kind() != ModuleKind::Jit) return;
     if (spec.kind == LocationSpec::Kind::Function) return refine_function(spec, module, resolution);
     if (spec.kind != LocationSpec::Kind::Line) return;
@@ -94,7 +123,10 @@ class NumbaRuntime final : public Runtime {
   }
 
   std::optional<std::string> explain(const BreakpointReview& review) const override {
-    return advise(review, process_->catalog, process_->pid);
+    if (review.has_exited && process_->advised.contains(review.spec.to_string())) return std::nullopt;
+    std::optional<std::string> advice = advise(review, process_->catalog, process_->pid);
+    if (advice) process_->advised.insert(review.spec.to_string());
+    return advice;
   }
 
   ResultReader prepare_result(const Frame& frame) const override {
@@ -149,6 +181,8 @@ class NumbaRuntime final : public Runtime {
  private:
   struct Process {
     int pid = 0;
+    bool uses_numba = false;
+    std::set<std::string> advised;  // breakpoints' locations
     Catalog catalog;
     PythonVariables variables{catalog};
   };

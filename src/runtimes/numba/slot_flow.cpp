@@ -36,7 +36,8 @@ void SlotFlow::State::join(const State& other) {
   for (std::size_t i = 0; i < remnant->parts.size(); ++i) {
     Remnant::Part& part = remnant->parts[i];
     const Remnant::Part& theirs = other.remnant->parts[i];
-    if (part.offset != theirs.offset || part.size != theirs.size) return remnant.reset();
+    if (part.offset != theirs.offset || part.size != theirs.size || part.is_low_bit != theirs.is_low_bit)
+      return remnant.reset();
     if (part.constant != theirs.constant) part.constant.reset();
     std::erase_if(part.copies, [&](Place place) { return !has(theirs.copies, place); });
   }
@@ -70,7 +71,8 @@ SlotFlow::SlotFlow(const CodeGraph& graph, const FrameTraffic& traffic, std::vec
 void SlotFlow::add_store(Write& write, const StackAccess& store) const {
   const std::int64_t offset = store.extent.place.offset - slots_[write.slot].extent.place.offset;
   write.is_zero = write.is_zero && store.stores_zero();
-  write.parts.push_back({offset, store.extent.size, store.constant, store.copies});
+  write.parts.push_back({offset, store.extent.size, store.constant, store.copies, store.is_low_bit});
+  if (store.is_low_bit && !slots_[write.slot].is_bool) write.equals = 0;
   std::erase_if(write.parts.back().copies, [this](Place copy) { return traffic_.changes_unseen(copy); });
   // A zero among other fields is taken to match: the program copies whole values.
   for (std::size_t other = 0; other < slots_.size() && !store.stores_zero(); ++other)

@@ -19,6 +19,7 @@ struct Slot {
   int line = 0;                // of its first assignment
   bool is_argument = false;
   bool has_pointers = false;
+  bool is_bool = false;
 };
 
 // Where the bytes of a value that has left its slot can still be had.
@@ -28,6 +29,7 @@ struct Remnant {
     std::int64_t size = 0;
     std::optional<std::uint64_t> constant;
     std::vector<Place> copies;
+    bool is_low_bit = false;  // of the copies
 
     bool operator==(const Part&) const = default;
   };

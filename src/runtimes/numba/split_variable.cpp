@@ -11,6 +11,8 @@
 namespace lanedb::numba {
 namespace {
 
+constexpr std::uint32_t kSpirvMagic = 0x07230203;
+
 // Whether it may own memory. The dummy pointer of None owns none, and a record's belongs to its array.
 bool has_pointers(const Type& type) {
   if (type.kind() == TypeKind::Array) return has_pointers(type.target());
@@ -78,7 +80,8 @@ const SlotFlow* SplitVariable::flow() {
                      version.type,
                      version.declaration.line,
                      version.is_parameter,
-                     has_pointers(*version.type)});
+                     has_pointers(*version.type),
+                     version.type->kind() == TypeKind::Bool});
   }
   flow_ = function_->follow(std::move(slots));
   return flow_.get();
@@ -102,6 +105,7 @@ Value SplitVariable::read_remnant(const Remnant& remnant, const Frame& frame,
                   into.begin());
     } else {
       viewpoint.read(generic_address(load<std::uint64_t>(*base) + part.copies.front().offset), into);
+      if (part.is_low_bit) into[0] &= 1;
     }
   }
   return Value::of(type, std::move(bytes), viewpoint);
@@ -120,6 +124,21 @@ Value SplitVariable::read_slots(const Whereabouts& where, const Frame& frame,
   if (holders.empty())
     return where.remnant && !function_->has_been_edited ? read_remnant(*where.remnant, frame, viewpoint)
                                                         : Value::optimized_out(declared_type(), viewpoint);
+  return first_of(holders, viewpoint);
+}
+
+// The reader of SPIR-V gives a version a location only where it is current.
+Value SplitVariable::read_located(const Frame& frame, const Viewpoint& viewpoint) const {
+  std::vector<Value> holders;
+  for (std::size_t i = 0; i < versions_.size(); ++i)
+    if (Value value = read_version(i, frame, viewpoint); !value.is_wholly_absent())
+      holders.push_back(std::move(value));
+  std::stable_partition(holders.begin(), holders.end(),
+                        [](const Value& value) { return value.address().has_value(); });
+  return holders.empty() ? Value::optimized_out(declared_type(), viewpoint) : first_of(holders, viewpoint);
+}
+
+Value SplitVariable::first_of(const std::vector<Value>& holders, const Viewpoint& viewpoint) const {
   // The program may go on with any of the copies, so an assignment goes to all.
   std::vector<Address> addresses;
   for (const Value& holder : holders)
@@ -127,13 +146,13 @@ Value SplitVariable::read_slots(const Whereabouts& where, const Frame& frame,
   if (addresses.empty()) return holders.front();
   return holders.front().stored_by([function = function_, addresses, viewpoint](
                                        std::uint64_t bit_offset, std::uint64_t bit_size, ByteView bytes) {
-    function->has_been_edited = true;
+    if (function) function->has_been_edited = true;
     for (const Address address : addresses)
       viewpoint.write(address + bit_offset / 8, bytes.first(bit_size / 8));
   });
 }
 
-// Where the code cannot be followed: it is optimised, or is a device's. A version that holds zero may have
+// Where the code cannot be followed: it is optimised, or is a GPU's own. A version that holds zero may have
 // been cleared or may be current, and one that is optimised out may be current too. So a value is shown only
 // if none of those has been assigned between its own line and this one.
 Value SplitVariable::read_by_lines(const Frame& frame, const Viewpoint& viewpoint) const {
@@ -163,6 +182,9 @@ Value SplitVariable::read_by_lines(const Frame& frame, const Viewpoint& viewpoin
 }
 
 Value SplitVariable::read(const Frame& frame, const Viewpoint& viewpoint) {
+  const std::shared_ptr<const Bytes>& image = module_->image().contents;
+  if (module_->kind() == ModuleKind::Device && image && load<std::uint32_t>(*image) == kSpirvMagic)
+    return with_record_type(read_located(frame, viewpoint), frame);
   if (!flow()) return with_record_type(read_by_lines(frame, viewpoint), frame);
   const auto [known, is_new] = by_pc_.try_emplace(frame.lookup_pc());
   if (is_new) known->second = flow_->at(frame.lookup_pc());

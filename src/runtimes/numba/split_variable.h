@@ -26,6 +26,8 @@ class SplitVariable {
   Value read_version(std::size_t index, const Frame& frame, const Viewpoint& viewpoint) const;
   Value read_slots(const Whereabouts& where, const Frame& frame, const Viewpoint& viewpoint) const;
   Value read_remnant(const Remnant& remnant, const Frame& frame, const Viewpoint& viewpoint) const;
+  Value read_located(const Frame& frame, const Viewpoint& viewpoint) const;
+  Value first_of(const std::vector<Value>& holders, const Viewpoint& viewpoint) const;
   Value read_by_lines(const Frame& frame, const Viewpoint& viewpoint) const;
 
   const CompiledFunction* function_;

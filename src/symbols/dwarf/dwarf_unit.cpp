@@ -231,6 +231,17 @@ std::uint64_t DwarfUnit::indexed_address(std::uint64_t index) const {
   return ByteReader(owner_.file().contents(".debug_addr"), base.number().value_or(0) + index * 8).number(8);
 }
 
+// In split DWARF, GCC gives a thread-local variable's address in the file instead of its offset.
+std::uint64_t DwarfUnit::thread_local_offset(std::uint64_t written) const {
+  std::optional<FileRange> block;
+  for (const ElfSection& section : owner_.file().sections())
+    if ((section.header.sh_flags & SHF_TLS) != 0)
+      block = {block ? block->begin : section.range().begin, section.range().end};
+  const bool is_address =
+      block && block->contains(FileAddress{written}) && info().producer.starts_with("GNU ");
+  return is_address ? written - raw(block->begin) : written;
+}
+
 const Type* DwarfUnit::base_type(std::uint64_t unit_offset) const {
   Dwarf_Die unit_die{};
   Dwarf_Die die{};

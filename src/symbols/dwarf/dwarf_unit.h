@@ -40,6 +40,7 @@ class DwarfUnit final : public Unit, public ExpressionContext {
 
   unsigned reference_size() const override { return version_ == 2 ? 8 : offset_size_; }
   std::uint64_t indexed_address(std::uint64_t index) const override;
+  std::uint64_t thread_local_offset(std::uint64_t written) const override;
   const Type* base_type(std::uint64_t unit_offset) const override;
   std::uint64_t parameter_key(std::uint64_t unit_offset) const override;
   Lazy<const Variable*> variable(std::uint64_t section_offset) const override;

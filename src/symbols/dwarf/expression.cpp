@@ -126,7 +126,7 @@ class Lowering {
         return emit(Op::ModuleAddress, context_.indexed_address(reader_.uleb()));
       case DW_OP_constx:
       case DW_OP_GNU_const_index:
-        return emit(Op::Constant, context_.indexed_address(reader_.uleb()));
+        return emit(Op::Constant, context_.thread_local_offset(context_.indexed_address(reader_.uleb())));
       case DW_OP_const1u:
         return constant<std::uint8_t>();
       case DW_OP_const1s:

@@ -15,6 +15,7 @@ class ExpressionContext {
 
   virtual unsigned reference_size() const { return 4; }
   virtual std::uint64_t indexed_address(std::uint64_t /*index*/) const { return 0; }
+  virtual std::uint64_t thread_local_offset(std::uint64_t written) const { return written; }
   virtual const Type* base_type(std::uint64_t /*unit_offset*/) const { return nullptr; }
   virtual std::uint64_t parameter_key(std::uint64_t /*unit_offset*/) const { return 0; }
   // The context must outlive the result.

@@ -101,7 +101,7 @@ int never_called(volatile int value) {
   return value;
 }
 
-int main() {
+int main() {  // @main
   using namespace imported;
   outer::Versioned versioned;
   Bits bits{5, -9, 0x123456789a, true};

@@ -1,0 +1,1 @@
+lanedb_unit_tests(numba lanedb_runtime_numba)

@@ -1,0 +1,1 @@
+lanedb_unit_tests(stack lanedb_stack)
