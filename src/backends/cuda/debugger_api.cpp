@@ -16,6 +16,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 
 #include "base/scope_exit.h"
 #include "symbols/elf/byte_reader.h"
@@ -102,19 +103,35 @@ Fault to_fault(std::uint32_t exception) {
   }
 }
 
-// The answer of getDeviceInfo: nested records, each followed by the attributes that its flags announce.
+bool has_bit(ByteView mask, std::size_t bit) {
+  return (mask[bit / 8] >> bit % 8 & 1) != 0;
+}
+
+// By multiprocessor, then by warp.
+using Residents = std::vector<std::map<int, WarpState>>;
+
+// The answer of getDeviceInfo: nested records, each followed by the attributes that its flags announce. After
+// a step it has only what has changed, even when asked for everything.
 class StateReader {
  public:
   StateReader(ByteView bytes, const CUDBGDeviceInfoSizes& sizes) : reader_(bytes), sizes_(sizes) {}
 
-  std::vector<WarpState> read() {
+  void update(Residents& residents) {
     const auto device = load<CUDBGDeviceInfo>(reader_.take(sizes_.deviceInfoSize));
-    const ByteView active = attributes(
-        device.deviceAttributeFlags, sizes_.deviceInfoAttributeSizes)[CUDBG_DEVICE_ATTRIBUTE_SM_ACTIVE_MASK];
-    for (std::uint32_t number = 0; number < active.size() * 8; ++number)
-      if ((active[number / 8] >> number % 8 & 1) != 0) read_multiprocessor(number);
-    if (reader_.failed()) throw Error(ErrorKind::System, "The NVIDIA driver's list of warps is cut short.");
-    return std::move(warps_);
+    const auto more = attributes(device.deviceAttributeFlags, sizes_.deviceInfoAttributeSizes);
+    const ByteView active = more[CUDBG_DEVICE_ATTRIBUTE_SM_ACTIVE_MASK];
+    const ByteView changed = more[CUDBG_DEVICE_ATTRIBUTE_SM_UPDATE_MASK];
+    residents.resize(active.size() * 8);
+    for (std::uint32_t number = 0; number < residents.size(); ++number) {
+      if (!has_bit(active, number)) {
+        residents[number].clear();
+      } else if (changed.size() != active.size() || has_bit(changed, number)) {
+        read_multiprocessor(number, residents[number]);
+      }
+    }
+    if (reader_.failed() || !reader_.at_end())
+      throw Error(ErrorKind::System,
+                  "The NVIDIA driver's list of warps has a form that lanedb does not know.");
   }
 
  private:
@@ -126,37 +143,43 @@ class StateReader {
     return found;
   }
 
-  void read_multiprocessor(std::uint32_t number) {
-    const auto info = load<CUDBGSMInfo>(reader_.take(sizes_.smInfoSize));
-    attributes(info.smAttributeFlags, sizes_.smInfoAttributeSizes);
-    for (const int warp : LaneMask(info.warpValidMask))
-      read_warp({number, static_cast<std::uint32_t>(warp)}, LaneMask(info.warpBrokenMask).contains(warp));
+  static LaneMask changed_among(std::uint64_t valid, ByteView mask) {
+    return LaneMask(mask.empty() ? valid : valid & load<std::uint64_t>(mask));
   }
 
-  void read_warp(Slot slot, bool has_trapped) {
+  void read_multiprocessor(std::uint32_t number, std::map<int, WarpState>& warps) {
+    const auto info = load<CUDBGSMInfo>(reader_.take(sizes_.smInfoSize));
+    const auto more = attributes(info.smAttributeFlags, sizes_.smInfoAttributeSizes);
+    std::erase_if(warps,
+                  [&](const auto& entry) { return !LaneMask(info.warpValidMask).contains(entry.first); });
+    for (const int warp : changed_among(info.warpValidMask, more[CUDBG_SM_ATTRIBUTE_WARP_UPDATE_MASK])) {
+      warps[warp].slot = {number, static_cast<std::uint32_t>(warp)};
+      read_warp(warps[warp]);
+    }
+    for (auto& [warp, state] : warps) state.has_trapped = LaneMask(info.warpBrokenMask).contains(warp);
+  }
+
+  void read_warp(WarpState& warp) {
     const auto info = load<CUDBGWarpInfo>(reader_.take(sizes_.warpInfoSize));
     const auto more = attributes(info.warpAttributeFlags, sizes_.warpInfoAttributeSizes);
-    WarpState warp{slot,
-                   info.gridId,
-                   to_dim3(info.blockIdx),
-                   to_dim3(info.baseThreadIdx),
-                   LaneMask(info.validLanes),
-                   LaneMask(info.activeLanes),
-                   has_trapped,
-                   to_fault(load<std::uint32_t>(more[CUDBG_WARP_ATTRIBUTE_EXCEPTION]))};
-    if (!more[CUDBG_WARP_ATTRIBUTE_ERRORPC].empty())
-      warp.fault_pc = load<Pc>(more[CUDBG_WARP_ATTRIBUTE_ERRORPC]);
-    for (const int lane : warp.valid) {
+    const ByteView fault_pc = more[CUDBG_WARP_ATTRIBUTE_ERRORPC];
+    warp.grid = info.gridId;
+    warp.block = to_dim3(info.blockIdx);
+    warp.first_thread = to_dim3(info.baseThreadIdx);
+    warp.valid = LaneMask(info.validLanes);
+    warp.active = LaneMask(info.activeLanes);
+    warp.fault = to_fault(load<std::uint32_t>(more[CUDBG_WARP_ATTRIBUTE_EXCEPTION]));
+    warp.fault_pc = fault_pc.empty() ? std::nullopt : std::optional(load<Pc>(fault_pc));
+    for (const int lane : LaneMask(~info.validLanes)) warp.pcs.at(lane) = 0;
+    for (const int lane : changed_among(info.validLanes, more[CUDBG_WARP_ATTRIBUTE_LANE_UPDATE_MASK])) {
       warp.pcs.at(lane) = load<Pc>(reader_.take(sizes_.laneInfoSize));
       if (LaneMask(info.warpAttributeFlags).contains(CUDBG_WARP_ATTRIBUTE_LANE_ATTRIBUTES))
         attributes(reader_.read<std::uint32_t>(), sizes_.laneInfoAttributeSizes);
     }
-    warps_.push_back(warp);
   }
 
   ByteReader reader_;
   const CUDBGDeviceInfoSizes& sizes_;
-  std::vector<WarpState> warps_;
 };
 
 class RealGpu final : public Gpu {
@@ -208,7 +231,29 @@ class RealGpu final : public Gpu {
     }
     std::uint32_t size = 0;
     MUST(getDeviceInfo, gpu_, CUDBG_RESPONSE_TYPE_FULL, buffer_.data(), buffer_.size(), &size);
-    return StateReader(ByteView(buffer_).first(std::min<std::size_t>(size, buffer_.size())), sizes_).read();
+    StateReader(ByteView(buffer_).first(std::min<std::size_t>(size, buffer_.size())), sizes_)
+        .update(residents_);
+    std::vector<WarpState> all;
+    for (const auto& multiprocessor : residents_)
+      for (const auto& [number, warp] : multiprocessor) all.push_back(warp);
+    return all;
+  }
+
+  std::optional<DeviceFault> fault() override {
+    std::array<std::uint64_t, CUDBG_MAX_SMS / 64> mask{};
+    std::uint32_t count = 0;
+    MUST(getNumSMs, gpu_, &count);
+    if (TRY(readDeviceExceptionState, gpu_, mask.data(), (count + 63) / 64) != CUDBG_SUCCESS)
+      return std::nullopt;
+    for (std::uint32_t number = 0; number < count; ++number) {
+      if (!has_bit(view_of(mask), number)) continue;
+      CUDBGException_t exception = CUDBG_EXCEPTION_UNKNOWN;
+      Pc pc = 0;
+      bool has_pc = false;
+      TRY(readSmException, gpu_, number, &exception, &pc, &has_pc);
+      return DeviceFault{to_fault(exception), has_pc ? std::optional(pc) : std::nullopt};
+    }
+    return std::nullopt;
   }
 
   std::optional<WarpState> warp(Slot slot) override {
@@ -341,6 +386,7 @@ class RealGpu final : public Gpu {
   std::uint32_t gpu_;
   CUDBGDeviceInfoSizes sizes_{};
   Bytes buffer_;
+  Residents residents_;
 };
 
 class RealDriver final : public Driver {
@@ -366,9 +412,10 @@ class RealDriver final : public Driver {
 
   std::vector<std::pair<std::string, std::uint32_t>> handshake() const override {
     auto variables = identity();
-    variables.emplace_back(
-        "cudbgDebuggerCapabilities",
-        CUDBG_DEBUGGER_CAPABILITY_SUSPEND_EVENTS | CUDBG_DEBUGGER_CAPABILITY_NO_CONTEXT_PUSH_POP_EVENTS);
+    variables.emplace_back("cudbgDebuggerCapabilities",
+                           CUDBG_DEBUGGER_CAPABILITY_SUSPEND_EVENTS |
+                               CUDBG_DEBUGGER_CAPABILITY_REPORT_EXCEPTIONS_IN_EXITED_WARPS |
+                               CUDBG_DEBUGGER_CAPABILITY_NO_CONTEXT_PUSH_POP_EVENTS);
     variables.emplace_back("cudbgIpcFlag", 1);
     return variables;
   }

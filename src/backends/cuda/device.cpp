@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backends/cuda/faults.h"
 #include "base/error.h"
 #include "symbols/type.h"
 
@@ -116,7 +117,8 @@ std::optional<WorkItem> Device::work_item(LaneRef lane) {
 Pc Device::pc(LaneRef lane) {
   const Warp& warp = get(lane.thread);
   if (!warp.valid.contains(lane.lane)) return warp.active_pc();
-  return warp.fault == Fault::None ? warp.pcs.at(lane.lane) : lane_of(lane).pc();
+  const bool is_plain = !fault_ || fault_of(images_, warp) == Fault::None;
+  return is_plain ? warp.pcs.at(lane.lane) : lane_of(lane).pc();
 }
 
 std::optional<std::vector<DeviceFrame>> Device::call_stack(LaneRef lane) {
@@ -158,10 +160,20 @@ std::size_t Device::write(LaneRef lane, Address address, ByteView bytes) {
   const std::optional<Slot> slot = slot_of(lane);
   if (slot && address.space == Space::Parameter) altered_grids_.insert(get(lane).grid);
   parameters_.clear();
+  std::size_t written = 0;
+  const auto change = [&] {
+    written = transfer_some(address, bytes.size(), [&](Address at, std::size_t offset, std::size_t size) {
+      return gpu_->write(slot, lane.lane, at, bytes.subspan(offset, size));
+    });
+  };
+  if (slot && address.space == Space::Private) {
+    altered_grids_.insert(get(lane).grid);
+    lane_of(lane).change_all_copies(change);
+  } else {
+    change();
+  }
   forget_lanes();
-  return transfer_some(address, bytes.size(), [&](Address at, std::size_t offset, std::size_t size) {
-    return gpu_->write(slot, lane.lane, at, bytes.subspan(offset, size));
-  });
+  return written;
 }
 
 // A condition is judged in up to a million lanes, and each read costs 20 microseconds. So while the program
@@ -216,7 +228,8 @@ void Device::write_register(LaneRef lane, Register id, ByteView bytes) {
   if (!read_register(lane, id)) throw Error(ErrorKind::Usage, "Attempt to assign to an unmodifiable value.");
   altered_grids_.insert(warp.grid);
   if (is_variable_register(id)) {
-    lane_of(lane).write(id, load<std::uint32_t>(bytes));
+    const Lane& own = lane_of(lane);
+    own.change_all_copies([&] { own.write(id, load<std::uint32_t>(bytes)); });
   } else {
     gpu_->write_register(warp.slot, lane.lane, file_of(id), number_in_file(id), load<std::uint32_t>(bytes));
   }

@@ -74,6 +74,9 @@ class Device final : public Target {
  private:
   using Clock = std::chrono::steady_clock;
 
+  // A warp that has run alone for this long is taken to be waiting for other warps, or for the host.
+  static constexpr std::chrono::milliseconds kLongestTurn{2000};
+
   struct Site {
     SiteId id{};
     std::optional<SiteFilter> filter;
@@ -111,8 +114,9 @@ class Device final : public Target {
   void suspend();
   void look_at_stop();
   void catch_up();
+  void note_orphaned_fault();
   void note_fault(const Warp& warp);
-  void install(const std::set<Pc>& wanted);
+  void install(std::set<Pc> wanted);
   std::set<Pc> site_addresses() const;
   bool matters(const Site& site, const Warp& warp) const;
   bool is_awaited(ThreadId thread) const;
@@ -129,6 +133,7 @@ class Device final : public Target {
   void run_alone(const Warp& warp);
   void step_through(const Warp& warp, Move& move);
   void run_until(const Warp& warp, std::set<Pc> stops, std::optional<int> lane);
+  void run_watched(const Warp& warp, std::uint64_t warps, Pc destination);
   void cross_barrier(const Warp& warp);
   const Warp* after_moving(ThreadId thread);
   std::optional<Event> judge(const Warp& warp, const Move& move);

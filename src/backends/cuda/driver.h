@@ -31,6 +31,7 @@ enum class Fault : std::uint8_t {
   InvalidPc,
   StackOverflow,
   Assertion,
+  Trap,
   Other,
 };
 
@@ -47,6 +48,11 @@ struct WarpState {
   std::array<Pc, kWarpSize> pcs{};
 
   Pc active_pc() const { return pcs.at(active.empty() ? 0 : active.lowest()); }
+};
+
+struct DeviceFault {
+  Fault fault = Fault::None;
+  std::optional<Pc> pc;
 };
 
 struct GridShape {
@@ -69,13 +75,15 @@ class Gpu {
   virtual void set_breakpoint(Pc pc) = 0;
   virtual void clear_breakpoint(Pc pc) = 0;
   // These two return when the warp has stopped or finished, and send no event. At a barrier they move the
-  // rest of its block too. run_to also returns at a breakpoint, after a barrier and on request_interrupt().
+  // rest of its block too. run_to also returns at a breakpoint, even one that another thread sets meanwhile.
   virtual void step(Slot slot, std::optional<int> lane) = 0;
   virtual void run_to(std::uint32_t multiprocessor, std::uint64_t warps, Pc pc) = 0;
 
   virtual std::vector<WarpState> warps() = 0;
   // Absent if the slot is empty. Leaves `has_trapped` unset.
   virtual std::optional<WarpState> warp(Slot slot) = 0;
+  // Also one whose warp has finished since.
+  virtual std::optional<DeviceFault> fault() = 0;
   virtual GridShape grid(std::uint64_t id) = 0;
   virtual LaneMask faulted_lanes(Slot slot) = 0;
   // Innermost first.

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "backends/cuda/paths.h"
+#include "symbols/names.h"
 
 namespace lanedb::cuda {
 namespace {
@@ -25,6 +26,8 @@ std::string description_of(Fault fault) {
       return "Invalid program counter";
     case Fault::StackOverflow:
       return "Stack overflow";
+    case Fault::Trap:
+      return "Trap instruction, or stack overflow";
     case Fault::Assertion:
       return "Software generated exception";
     default:
@@ -32,30 +35,89 @@ std::string description_of(Fault fault) {
   }
 }
 
-// The hardware blames the whole warp. While the address is still in its registers, each lane's can be tried.
+// Works out the address that a lane gave to the instruction at fault. The registers that held it have often
+// been used again since, but the PTX tells how it was made from the variables, parameters and indices.
+class AddressFinder {
+ public:
+  AddressFinder(Gpu& gpu, const Images& images, const Warp& warp, const cubin::Sass& instruction,
+                unsigned base)
+      : gpu_(gpu),
+        warp_(warp),
+        place_(images.find(*warp.fault_pc)),
+        ptx_(place_.cubin->ptx_of(*place_.function)),
+        base_(base) {
+    lost_ = place_.function->range.contains(warp.active_pc())
+                ? written_between(images, *warp.fault_pc, warp.active_pc())
+                : ~lost_;
+    for (unsigned number = 0; number < cubin::kZeroRegister; ++number)
+      if (instruction.may_write(number)) lost_.set(number);
+  }
+
+  std::optional<std::uint64_t> find(int lane) const {
+    const std::optional<std::uint64_t> low = read(lane, base_), high = read(lane, base_ + 1);
+    if (low && high) return *high << 32 | *low;
+    const auto known = [&](std::string_view name) {
+      return name.starts_with('[') ? parameter(lane, name) : value_of(lane, name);
+    };
+    for (const cubin::Residence& residence : place_.cubin->residences(*place_.function)) {
+      if (!ptx_ || residence.home != cubin::register_id(cubin::RegisterClass::General, base_) ||
+          residence.word != 0 || !residence.range.contains(*warp_.fault_pc))
+        continue;
+      if (const std::optional<cubin::Formula> formula = ptx_->formula_of(residence.name, known))
+        return formula->evaluate(warp_.indices(lane));
+    }
+    return std::nullopt;
+  }
+
+ private:
+  std::optional<std::uint64_t> read(int lane, unsigned number) const {
+    if (number >= cubin::kZeroRegister || lost_.test(number)) return std::nullopt;
+    return gpu_.read_register(warp_.slot, lane, RegisterFile::General, number);
+  }
+
+  std::optional<std::uint64_t> value_of(int lane, std::string_view name) const {
+    std::array<std::optional<std::uint64_t>, 2> words;
+    if (!name.starts_with("%rd")) words[1] = 0;
+    for (const cubin::Residence& residence : place_.cubin->residences(*place_.function)) {
+      if (residence.name == name && residence.word < words.size() && !words.at(residence.word) &&
+          residence.range.contains(*warp_.fault_pc) &&
+          cubin::class_of(residence.home) == cubin::RegisterClass::General)
+        words.at(residence.word) = read(lane, cubin::number_of(residence.home));
+    }
+    return words[0] && words[1] ? std::optional(*words[1] << 32 | *words[0]) : std::nullopt;
+  }
+
+  std::optional<std::uint64_t> parameter(int lane, std::string_view operand) const {
+    const std::optional<unsigned> ordinal = ptx_->kernel_parameter(operand);
+    const auto place = ordinal ? place_.cubin->parameter_of(*place_.function, *ordinal) : std::nullopt;
+    Bytes bytes(place ? std::min<std::uint64_t>(place->size, 8) : 0);
+    if (!place || !gpu_.read(warp_.slot, lane, {Space::Parameter, place->offset}, bytes)) return std::nullopt;
+    return load<std::uint64_t>(bytes);
+  }
+
+  Gpu& gpu_;
+  const Warp& warp_;
+  Images::Place place_;
+  const cubin::PtxFunction* ptx_;
+  unsigned base_;
+  std::bitset<256> lost_;
+};
+
+// The hardware blames the whole warp, so each lane's address is tried.
 void find_guilty_lanes(Gpu& gpu, const Images& images, const Warp& warp, SignalReceived& signal) {
   const std::optional<cubin::Sass> instruction =
       warp.fault_pc ? images.instruction_at(*warp.fault_pc) : std::nullopt;
   const std::optional<cubin::Sass::Access> access = instruction ? instruction->access() : std::nullopt;
-  if (!access || access->base + 1 >= cubin::kZeroRegister ||
-      !images.find(*warp.fault_pc).function->range.contains(warp.active_pc()))
-    return;
-  const std::bitset<256> written = written_between(images, *warp.fault_pc, warp.active_pc());
-  for (const unsigned number : {access->base, access->base + 1})
-    if (written.test(number) || instruction->may_write(number)) return;
-
+  // A predicate may have changed since, so it cannot be told which lanes a guarded instruction ran in.
+  if (!access || instruction->guard()) return;
+  const AddressFinder finder(gpu, images, warp, *instruction, access->base);
   LaneMask guilty;
   std::uint64_t first_address = 0;
   Bytes bytes(access->size);
   for (const int lane : signal.lanes) {
-    const auto read = [&](RegisterFile file, unsigned number) -> std::uint64_t {
-      return gpu.read_register(warp.slot, lane, file, number).value_or(0);
-    };
-    const std::optional<unsigned> guard = instruction->guard();
-    if (guard && (read(RegisterFile::Predicate, *guard % 8) != 0) == (*guard >= 8)) continue;
-    const std::uint64_t address =
-        (read(RegisterFile::General, access->base + 1) << 32 | read(RegisterFile::General, access->base)) +
-        access->offset;
+    const std::optional<std::uint64_t> base = finder.find(lane);
+    if (!base) return;
+    const std::uint64_t address = *base + access->offset;
     if (warp.fault == Fault::MisalignedAddress ? address % access->size == 0
                                                : gpu.read(warp.slot, lane, generic_address(address), bytes))
       continue;
@@ -69,32 +131,62 @@ void find_guilty_lanes(Gpu& gpu, const Images& images, const Warp& warp, SignalR
                               first_address);
 }
 
+// On entry to the handler, its first argument is the text of the condition. Later, the driver has printed it.
+std::string describe_assertion(Gpu& gpu, const Warp& warp) {
+  constexpr std::size_t longest = 200;
+  const auto word = [&](unsigned number) -> std::uint64_t {
+    return gpu.read_register(warp.slot, warp.active.lowest(), RegisterFile::General, number).value_or(0);
+  };
+  const Address start = generic_address(word(5) << 32 | word(4));
+  std::string text;
+  for (char next = 0; warp.fault == Fault::None && text.size() < longest &&
+                      gpu.read(warp.slot, warp.active.lowest(), start + text.size(), mutable_view_of(next)) &&
+                      next != 0;)
+    text += next;
+  return text.empty() ? "An assertion failed." : fmt::format("Assertion `{}' failed.", text);
+}
+
 }  // namespace
 
-bool follows_trap(const Images& images, const Warp& warp) {
-  const auto is_trap = [&](Pc pc) {
-    const std::optional<cubin::Sass> instruction = images.instruction_at(pc);
-    return instruction && instruction->flow() == cubin::Sass::Flow::Trap;
-  };
-  return is_trap(warp.active_pc()) || is_trap(warp.active_pc() - cubin::kInstructionSize);
+std::string describe_orphan(const Images& images, const DeviceFault& fault) {
+  const Images::Place place = fault.pc ? images.find(*fault.pc) : Images::Place{};
+  const std::string where = place ? fmt::format(" at {}+{}", demangle(place.function->name),
+                                                *fault.pc - place.function->range.begin)
+                                  : "";
+  return fmt::format(
+      "A kernel had a fault{}: {}. Its warp has finished since; compile with \"nvcc -g -G\" to stop in it.",
+      where, description_of(fault.fault));
+}
+
+Fault fault_of(const Images& images, const Warp& warp) {
+  if (warp.fault != Fault::None) return warp.fault;
+  if (images.assertion_handlers().contains(warp.active_pc())) return Fault::Assertion;
+  const std::optional<cubin::Sass> last = images.instruction_at(warp.active_pc() - cubin::kInstructionSize);
+  if (!last || last->flow() != cubin::Sass::Flow::Trap) return Fault::None;
+  // A check of the stack branches over its trap, so standing after one is not enough.
+  const bool has_run_it =
+      warp.is_own_trap || images.find(warp.active_pc() - cubin::kInstructionSize).function->name == "__trap";
+  return has_run_it ? Fault::Trap : Fault::None;
 }
 
 int signal_for(Fault fault) {
   if (fault == Fault::Assertion) return SIGABRT;
+  if (fault == Fault::Trap) return SIGTRAP;
   if (fault == Fault::MisalignedAddress) return SIGBUS;
   return fault == Fault::IllegalInstruction || fault == Fault::InvalidPc ? SIGILL : SIGSEGV;
 }
 
 SignalReceived explain_fault(Gpu& gpu, const Images& images, const Warp& warp) {
-  SignalReceived signal{signal_for(warp.fault), "", description_of(warp.fault), "",
+  const Fault fault = fault_of(images, warp);
+  SignalReceived signal{signal_for(fault), "", description_of(fault), "",
                         gpu.faulted_lanes(warp.slot) & warp.active};
   if (signal.lanes.empty()) signal.lanes = warp.active;
-  if (warp.fault == Fault::Assertion) {
+  if (fault == Fault::Assertion) {
     signal.signal = 0;
     signal.name = "EXC_SOFTWARE";
-    signal.detail = "An assertion failed.";
-    return signal;
+    signal.detail = describe_assertion(gpu, warp);
   }
+  if (fault == Fault::Assertion || fault == Fault::Trap) return signal;
   find_guilty_lanes(gpu, images, warp, signal);
   if (signal.detail.empty() && signal.lanes.count() > 1)
     signal.detail = "The GPU does not tell which of these lanes is at fault.";

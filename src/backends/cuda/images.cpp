@@ -14,6 +14,8 @@ std::optional<ModuleImage> Images::add(const DriverEvent& loaded) {
     return std::nullopt;
   }
   if (!loaded.is_system) {
+    for (const cubin::Code& function : image.cubin->functions())
+      if (function.name == "__assert_fail") assertion_handlers_.insert(function.range.begin);
     ++module_count_;
     image.module = {ModuleId{module_count_}, ModuleKind::Device, fmt::format("<cubin {}>", module_count_),
                     loaded.contents};
@@ -28,6 +30,7 @@ std::optional<ModuleId> Images::remove(std::uint64_t handle) {
   const auto node = by_handle_.extract(handle);
   ++revision_;
   last_ = {};
+  std::erase_if(assertion_handlers_, [&](Pc pc) { return !find(pc); });
   return node && !node.mapped().is_system ? std::optional(node.mapped().module.id) : std::nullopt;
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "backends/cuda/driver.h"
@@ -29,6 +30,8 @@ class Images {
   std::vector<ModuleImage> modules() const;
   Place find(Pc pc) const;
   std::optional<cubin::Sass> instruction_at(Pc pc) const;
+  // The entries of the function that a failed assert calls in code with debug information.
+  const std::set<Pc>& assertion_handlers() const { return assertion_handlers_; }
   // Changes whenever the images do.
   std::uint64_t revision() const { return revision_; }
 
@@ -40,6 +43,7 @@ class Images {
   };
 
   std::map<std::uint64_t, Image> by_handle_;
+  std::set<Pc> assertion_handlers_;
   std::uint64_t module_count_ = 0;
   std::uint64_t revision_ = 0;
   mutable Place last_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backends/cuda/architecture.h"
+#include "backends/cuda/faults.h"
 #include "backends/cuda/paths.h"
 #include "base/error.h"
 
@@ -69,13 +70,17 @@ void Lane::choose_frames() {
     frames_.push_back({call.pc, call.base ? Address{Space::Private, *call.base} : kNoBase,
                        static_cast<std::uint32_t>(depth << kRegisterNumberBits)});
   }
-  if (warp_.fault == Fault::None || !warp_.active.contains(number_)) return;
-  is_plain_ = false;
+  if (!warp_.active.contains(number_) || fault_of(images_, warp_) == Fault::None) return;
+  if (warp_.fault == Fault::Assertion) {
+    // The driver's handler has used the registers without saving them.
+    for (DeviceFrame& frame : frames_) frame = {frame.pc, kNoBase, kLostDepth << kRegisterNumberBits};
+  }
   if (warp_.fault_pc && images_.find(*warp_.fault_pc).is_in_program()) return begin_at_fault(*warp_.fault_pc);
   // A failed assertion stops deep in the driver's code.
   const auto own = std::find_if(frames_.begin(), frames_.end(), [&](const DeviceFrame& frame) {
     const Images::Place place = images_.find(frame.pc);
-    return place.is_in_program() && place.function->name != "__assert_fail";
+    return place.is_in_program() && place.function->name != "__assert_fail" &&
+           place.function->name != "__trap";
   });
   if (own == frames_.begin() || own == frames_.end()) return;
   frames_.erase(frames_.begin(), own);
@@ -142,8 +147,40 @@ std::optional<std::uint32_t> Lane::read(Register id) const {
   return read(find_for_variable(id));
 }
 
+std::optional<Lane::Home> Lane::find_copy(Register id) const {
+  if (cubin::class_of(id) == RegisterClass::General) return find(0, id);
+  if (cubin::class_of(id) != RegisterClass::SpilledInFrame) return std::nullopt;
+  const std::optional<std::uint32_t> base =
+      read(find(0, cubin::register_id(RegisterClass::General, cubin::number_of(id) >> 16)));
+  return base ? std::optional(Home{.saved_at = *base + (cubin::number_of(id) & 0xffff)}) : std::nullopt;
+}
+
+void Lane::change_all_copies(const std::function<void()>& change) const {
+  const Pc pc = calls_.front().pc;
+  const Images::Place place = images_.find(pc);
+  if (!place) return change();
+  std::map<std::pair<std::string_view, unsigned>, std::vector<std::pair<Home, std::optional<std::uint32_t>>>>
+      words;
+  for (const cubin::Residence& residence : place.cubin->residences(*place.function)) {
+    if (const std::optional<Home> home =
+            residence.range.contains(pc) ? find_copy(residence.home) : std::nullopt)
+      words[{residence.name, residence.word}].emplace_back(*home, read(home));
+  }
+  change();
+  for (const auto& [word, copies] : words) {
+    const auto changed = std::find_if(copies.begin(), copies.end(),
+                                      [&](const auto& copy) { return read(copy.first) != copy.second; });
+    const std::optional<std::uint32_t> value = changed != copies.end() ? read(changed->first) : std::nullopt;
+    for (const auto& [home, old] : copies)
+      if (value && old == changed->second) write(home, *value);
+  }
+}
+
 void Lane::write(Register id, std::uint32_t value) const {
-  const std::optional<Home> home = find_for_variable(id);
+  write(find_for_variable(id), value);
+}
+
+void Lane::write(const std::optional<Home>& home, std::uint32_t value) const {
   if (!home || home->value) throw Error(ErrorKind::Usage, "Attempt to assign to an unmodifiable value.");
   if (!home->saved_at) return gpu_.write_register(warp_.slot, number_, home->file, home->number, value);
   if (!gpu_.write(warp_.slot, number_, {Space::Private, *home->saved_at}, view_of(value)))

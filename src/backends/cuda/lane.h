@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bitset>
+#include <functional>
 #include <map>
 #include <optional>
 #include <vector>
@@ -21,11 +22,12 @@ class Lane {
   // After a fault, the instruction at fault, though the hardware has run on.
   Pc pc() const { return frames_.front().pc; }
   const std::vector<DeviceFrame>& frames() const { return frames_; }
-  // Whether the frames are just the hardware's.
-  bool is_plain() const { return is_plain_; }
   // Both take a register that a variable lives in, with DeviceFrame::register_offset added.
   std::optional<std::uint32_t> read(Register id) const;
   void write(Register id, std::uint32_t value) const;
+  // The compiler may keep one variable in a register and in memory at once. This runs `change`, and if that
+  // has altered one such copy in the innermost frame, makes the others agree.
+  void change_all_copies(const std::function<void()>& change) const;
 
  private:
   struct Call {
@@ -45,6 +47,8 @@ class Lane {
   void begin_at_fault(Pc pc);
   std::optional<Home> find(std::size_t depth, Register id) const;
   std::optional<std::uint32_t> read(const std::optional<Home>& home) const;
+  void write(const std::optional<Home>& home, std::uint32_t value) const;
+  std::optional<Home> find_copy(Register id) const;
   std::optional<Home> find_for_variable(Register id) const;
 
   Gpu& gpu_;
@@ -53,7 +57,6 @@ class Lane {
   int number_;
   std::vector<Call> calls_;  // innermost first
   std::vector<DeviceFrame> frames_;
-  bool is_plain_ = true;
   std::bitset<256> overwritten_;  // in the first frame, since its fault
 };
 

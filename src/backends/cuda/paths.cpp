@@ -45,6 +45,19 @@ std::set<Pc> stops_after(const Images& images, Pc from, PcRange range, const std
   return stops;
 }
 
+std::set<Pc> loops_around(const Images& images, Pc pc) {
+  std::set<Pc> branches;
+  const Images::Place place = images.find(pc);
+  if (!place.is_in_program()) return branches;
+  for (const cubin::Code& function : place.cubin->functions()) {
+    for (Pc at = function.range.begin; at < function.range.end; at += kInstructionSize) {
+      const cubin::Sass instruction = *place.cubin->instruction_at(at);
+      if (instruction.flow() == Flow::Branch && instruction.target() <= at) branches.insert(at);
+    }
+  }
+  return branches;
+}
+
 std::bitset<256> written_between(const Images& images, Pc from, Pc to) {
   // A callee may use R0 and R3 to R15 as it likes, and its return address is passed in R20 and R21.
   constexpr std::bitset<256> scratch(0x30fff9);

@@ -15,6 +15,9 @@ bool needs_own_step(const cubin::Sass& instruction);
 // `sites`, or before an instruction that needs its own step.
 std::set<Pc> stops_after(const Images& images, Pc from, PcRange range, const std::set<Pc>& sites);
 
+// The branches that go backward, in the image that has `pc`. Endless code must pass one.
+std::set<Pc> loops_around(const Images& images, Pc pc);
+
 // The general registers that may have been written on the way from one instruction to another, both in the
 // same function.
 std::bitset<256> written_between(const Images& images, Pc from, Pc to);

@@ -1,7 +1,6 @@
 // Sites, and the stops and resumes of the whole GPU.
 
 #include <algorithm>
-#include <csignal>
 
 #include "backends/cuda/device.h"
 #include "backends/cuda/faults.h"
@@ -13,8 +12,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kNoticeInterval = 2s;
-// A warp that has run alone for this long is taken to be waiting for other warps, or for the host.
-constexpr auto kLongestTurn = 3s;
 
 template <typename T>
 bool has(const std::vector<T>& items, const T& item) {
@@ -64,16 +61,13 @@ void Device::suspend() {
 
 // The hardware reports each hit once, and thousands in one stop.
 void Device::look_at_stop() {
-  warps_.read_all();
+  warps_.read_all(&installed_);
   for (const Warp& warp : warps_.all()) {
     note_fault(warp);
-    if (!warp.has_trapped || warp.fault != Fault::None) continue;
-    if (installed_.contains(warp.active_pc())) {
+    if (warp.has_trapped && warp.fault == Fault::None && installed_.contains(warp.active_pc()))
       hits_.insert(hits_.end(), warp.id);
-    } else if (!fault_ && follows_trap(images_, warp)) {
-      fault_ = {warp.id, SIGTRAP};
-    }
   }
+  note_orphaned_fault();
 }
 
 // Finds the warps that a barrier has dragged along with the one that was moved.
@@ -81,7 +75,7 @@ void Device::catch_up() {
   if (!std::exchange(only_fresh_, std::nullopt)) return;
   const std::vector<Warp> before = warps_.all();
   forget_lanes();
-  warps_.read_all();
+  warps_.read_all(nullptr);
   for (const Warp& old : before) {
     const Warp* warp = warps_.find(old.id);
     if (warp && warp->pcs == old.pcs && warp->active == old.active) continue;
@@ -93,11 +87,22 @@ void Device::catch_up() {
   }
 }
 
-void Device::note_fault(const Warp& warp) {
-  if (warp.fault != Fault::None && !fault_) fault_ = {warp.id, signal_for(warp.fault)};
+// In optimised code a warp often finishes before its fault is noticed. There is then nothing to stop in.
+void Device::note_orphaned_fault() {
+  const std::optional<DeviceFault> fault = fault_ ? std::nullopt : gpu_->fault();
+  if (!fault || fault->fault == Fault::None) return;
+  fault_ = {.signal = signal_for(fault->fault), .is_reported = true};
+  if (link_->options().notify) link_->options().notify(describe_orphan(images_, *fault));
 }
 
-void Device::install(const std::set<Pc>& wanted) {
+void Device::note_fault(const Warp& warp) {
+  if (const Fault fault = fault_of(images_, warp); fault != Fault::None && !fault_)
+    fault_ = {warp.id, signal_for(fault)};
+}
+
+void Device::install(std::set<Pc> wanted) {
+  // By the time the driver reports a failed assertion, it has overwritten the lane's registers.
+  wanted.insert(images_.assertion_handlers().begin(), images_.assertion_handlers().end());
   for (const Pc pc : std::set(installed_)) {
     if (wanted.contains(pc)) continue;
     gpu_->clear_breakpoint(pc);
@@ -232,11 +237,7 @@ std::optional<Event> Device::report_fault() {
   }
   const Warp& warp = get(fault_->thread);
   held_.insert(warp.id);
-  if (warp.fault != Fault::None) return Event{warp.id, explain_fault(*gpu_, images_, warp)};
-  return Event{warp.id,
-               SignalReceived{.signal = SIGTRAP,
-                              .detail = "The kernel ran a trap instruction, or its stack overflowed.",
-                              .lanes = warp.active}};
+  return Event{warp.id, explain_fault(*gpu_, images_, warp)};
 }
 
 void Device::show_progress() {

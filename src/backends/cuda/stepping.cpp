@@ -1,10 +1,17 @@
 // Moving one warp while the rest of the GPU stays suspended. The driver takes as long over one instruction as
 // over any distance, so a step sets breakpoints wherever it may end, and runs.
 
+#include <poll.h>
+#include <sys/eventfd.h>
+
 #include <algorithm>
+#include <thread>
 
 #include "backends/cuda/device.h"
 #include "backends/cuda/paths.h"
+#include "base/error.h"
+#include "base/interrupt.h"
+#include "base/scope_exit.h"
 
 namespace lanedb::cuda {
 namespace {
@@ -27,8 +34,8 @@ std::optional<Event> Device::advance(Move& move) {
     move.how.mode == ResumeMode::Continue ? run_alone(*warp) : step_through(*warp, move);
     warp = after_moving(thread);
   }
-  if (warp) return fault_ ? std::nullopt : judge(*warp, move);
-  return Event{thread, ThreadExited{}};
+  if (fault_) return std::nullopt;
+  return warp ? judge(*warp, move) : Event{thread, ThreadExited{}};
 }
 
 const Warp* Device::after_moving(ThreadId thread) {
@@ -36,7 +43,7 @@ const Warp* Device::after_moving(ThreadId thread) {
   only_fresh_ = thread;
   moved_.insert(thread);
   const Warp* warp = warps_.read_again(thread);
-  if (warp) note_fault(*warp);
+  warp ? note_fault(*warp) : note_orphaned_fault();
   return warp;
 }
 
@@ -101,7 +108,31 @@ void Device::run_until(const Warp& warp, std::set<Pc> stops, std::optional<int> 
   stops.erase(destination);
   stops.merge(site_addresses());
   install(stops);
-  gpu_->run_to(warp.slot.multiprocessor, std::uint64_t{1} << warp.slot.warp, destination);
+  run_watched(warp, std::uint64_t{1} << warp.slot.warp, destination);
+}
+
+// The driver's call cannot be cancelled, and suspending the GPU under it makes it hang. But it does end at a
+// breakpoint that is set meanwhile, so to get an endless warp back, another thread puts one in every loop.
+void Device::run_watched(const Warp& warp, std::uint64_t warps, Pc destination) {
+  const native::FileDescriptor done(eventfd(0, EFD_CLOEXEC));
+  if (!done) throw_system_error("eventfd");
+  std::thread watcher([&] {
+    std::array<pollfd, 2> sources = {{{done.get(), POLLIN, 0}, {interrupt_fd(), POLLIN, 0}}};
+    ::poll(sources.data(), sources.size(), static_cast<int>(kLongestTurn.count()));
+    if (sources[0].revents != 0) return;
+    for (const Pc pc : loops_around(images_, warp.active_pc())) {
+      try {
+        if (pc != destination && installed_.insert(pc).second) gpu_->set_breakpoint(pc);
+      } catch (const Error&) {
+        installed_.erase(pc);
+      }
+    }
+  });
+  const ScopeExit finish([&] {
+    eventfd_write(done.get(), 1);
+    watcher.join();
+  });
+  gpu_->run_to(warp.slot.multiprocessor, warps, destination);
 }
 
 // The rest of the block must come up to it, and cannot stop on the way.
@@ -112,7 +143,7 @@ void Device::cross_barrier(const Warp& warp) {
   for (const Warp& other : warps_.all())
     if (other.is_in_block_of(mover)) block |= std::uint64_t{1} << other.slot.warp;
   install({});
-  gpu_->run_to(mover.slot.multiprocessor, block, mover.active_pc() + kInstructionSize);
+  run_watched(mover, block, mover.active_pc() + kInstructionSize);
 }
 
 }  // namespace lanedb::cuda

@@ -47,7 +47,7 @@ Warp Warps::name(const WarpState& state) {
   return {state, ThreadId{grid.first_id + block * warps_in_block(grid.shape) + index}, &grid, index};
 }
 
-void Warps::read_all() {
+void Warps::read_all(const std::set<Pc>* breakpoints) {
   all_.clear();
   const std::vector<WarpState> states = gpu_.warps();
   std::set<std::uint64_t> unseen;
@@ -66,7 +66,10 @@ void Warps::read_all() {
     if (!state.valid.empty()) order.emplace_back(name(state).id, &state);
   std::sort(order.begin(), order.end());
   all_.reserve(order.size());
-  for (const auto& [id, state] : order) all_.push_back(name(*state));
+  for (const auto& [id, state] : order) {
+    all_.push_back(name(*state));
+    all_.back().is_own_trap = breakpoints && state->has_trapped && !breakpoints->contains(state->active_pc());
+  }
 }
 
 const Warp* Warps::find(ThreadId id) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "backends/cuda/driver.h"
@@ -17,7 +18,8 @@ struct Grid {
 struct Warp : WarpState {
   ThreadId id{};
   const Grid* launch = nullptr;
-  std::uint64_t index = 0;  // in its block
+  std::uint64_t index = 0;   // in its block
+  bool is_own_trap = false;  // it has trapped where there is no breakpoint
 
   cubin::Indices indices(int lane) const;
   WorkItem work_item(int lane) const;
@@ -30,8 +32,8 @@ class Warps {
  public:
   explicit Warps(Gpu& gpu) : gpu_(gpu) {}
 
-  // These two invalidate every Warp.
-  void read_all();
+  // These two invalidate every Warp. `breakpoints` are those that the GPU has run with; null after a step.
+  void read_all(const std::set<Pc>* breakpoints);
   // Null if it has finished.
   const Warp* read_again(ThreadId id);
   void clear() { all_.clear(); }

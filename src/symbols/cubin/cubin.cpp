@@ -132,23 +132,46 @@ const std::vector<Residence>& Cubin::residences(const Code& function) const {
   return entry->second;
 }
 
+const PtxFunction* Cubin::ptx_of(const Code& function) const {
+  auto [entry, is_new] = ptx_.try_emplace(function.range.begin);
+  std::optional<PtxFunction>& ptx = entry->second;
+  for (const ElfSection& section : file_->sections()) {
+    if (is_new && (!ptx || ptx->is_empty()) && section.name.starts_with(".nv_debug_ptx_txt"))
+      ptx.emplace(as_text(file_->contents(section)), function.name);
+  }
+  return ptx && !ptx->is_empty() ? &*ptx : nullptr;
+}
+
+// A kernel's attributes are records of a format, a kind and 16 bits, which are a size if more follows.
+std::optional<ParameterPlace> Cubin::parameter_of(const Code& kernel, unsigned ordinal) const {
+  constexpr std::uint8_t with_contents = 4, parameter_bank = 0x0a, parameter = 0x17;
+  std::optional<std::uint64_t> base;
+  std::optional<ParameterPlace> place;
+  for (ByteReader reader(file_->contents(".nv.info." + std::string(kernel.name))); !reader.at_end();) {
+    const std::uint8_t format = reader.byte();
+    const std::uint8_t kind = reader.byte();
+    const std::uint64_t size = reader.number(2);
+    ByteReader contents(reader.take(format == with_contents ? size : 0), 4);
+    const std::uint64_t first = contents.number(2);
+    const std::uint64_t second = contents.number(2);
+    if (kind == parameter_bank) base = first;
+    if (kind == parameter && first == ordinal) place = {second, contents.number(4) >> 18};
+  }
+  return base && place ? std::optional(ParameterPlace{*base + place->offset, place->size}) : std::nullopt;
+}
+
 std::optional<Derivation> Cubin::derive(Pc pc, Register id) const {
   const Code* function = function_at(pc);
-  if (!function) return std::nullopt;
-  for (const ElfSection& section : file_->sections()) {
-    if (!section.name.starts_with(".nv_debug_ptx_txt")) continue;
-    const PtxFunction ptx(as_text(file_->contents(section)), function->name);
-    if (ptx.is_empty()) continue;
-    // Several names for one register hold one value, but a name that nothing is known of may be the newer.
-    std::optional<Derivation> found;
-    for (const Residence& residence : residences(*function)) {
-      if (residence.home != id || !residence.range.contains(pc)) continue;
-      found = {ptx.formula_of(residence.name), residence.word};
-      if (!found->formula && !ptx.holds_kernel_parameter(residence.name)) return std::nullopt;
-    }
-    return found;
+  const PtxFunction* ptx = function ? ptx_of(*function) : nullptr;
+  if (!ptx) return std::nullopt;
+  // Several names for one register hold one value, but a name that nothing is known of may be the newer.
+  std::optional<Derivation> found;
+  for (const Residence& residence : residences(*function)) {
+    if (residence.home != id || !residence.range.contains(pc)) continue;
+    found = {ptx->formula_of(residence.name), residence.word};
+    if (!found->formula && !ptx->holds_kernel_parameter(residence.name)) return std::nullopt;
   }
-  return std::nullopt;
+  return found;
 }
 
 }  // namespace lanedb::cubin

@@ -59,17 +59,27 @@ struct Derivation {
   unsigned word = 0;
 };
 
+// In Space::Parameter.
+struct ParameterPlace {
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+};
+
 class Cubin {
  public:
   explicit Cubin(std::shared_ptr<const ElfFile> file);
 
   // 90 for sm_90.
   int generation() const { return generation_; }
+  const std::vector<Code>& functions() const { return functions_; }
   const Code* function_at(Pc pc) const;
   std::optional<Sass> instruction_at(Pc pc) const;
   // Null without call-frame information.
   const UnwindRow* unwind_row(Pc pc) const;
   const std::vector<Residence>& residences(const Code& function) const;
+  // Null without debug information.
+  const PtxFunction* ptx_of(const Code& function) const;
+  std::optional<ParameterPlace> parameter_of(const Code& kernel, unsigned ordinal) const;
   std::optional<Derivation> derive(Pc pc, Register id) const;
 
  private:
@@ -84,6 +94,7 @@ class Cubin {
   dwarf::CallFrames call_frames_;
   std::map<std::string_view, ByteView> register_maps_;
   mutable std::map<Pc, std::optional<UnwindRow>> rows_;
+  mutable std::map<Pc, std::optional<PtxFunction>> ptx_;
   mutable std::map<Pc, std::vector<Residence>> residences_;
 };
 

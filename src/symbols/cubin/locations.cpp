@@ -165,11 +165,25 @@ void place_in_space(const dwarf::Die& variable, LocationProgram& program) {
                  {Op::InSpace, raw(address_class == kSharedClass ? Space::Local : Space::Parameter)});
 }
 
+// Numba zeroes each variable before it assigns the arguments, and describes a parameter as that zero for a
+// line or so too long.
+void skip_initial_zero(const Cubin& cubin, std::vector<Location::Entry>& entries) {
+  const Code* function = entries.size() > 1 ? cubin.function_at(raw(entries[0].range.begin)) : nullptr;
+  const PtxFunction* ptx = function ? cubin.ptx_of(*function) : nullptr;
+  const auto name = [&](std::size_t i) {
+    const LocationProgram& program = entries[i].program;
+    return program.size() == 1 && program[0].op == Op::InRegister ? ptx_name(program[0].a) : "";
+  };
+  if (ptx && ptx->holds_zero(name(0)) && ptx->holds_parameter(name(1)))
+    entries[0].program = entries[1].program;
+}
+
 }  // namespace
 
 Location place_variable(const Cubin& cubin, const dwarf::Die& variable, Location location, std::uint64_t size,
                         Pc owner) {
   place_in_space(variable, location.otherwise);
+  if (variable.tag() == DW_TAG_formal_parameter) skip_initial_zero(cubin, location.entries);
   if (uses_registers(location.otherwise)) {
     if (const Code* function = cubin.function_at(owner))
       location.entries.push_back(

@@ -14,11 +14,12 @@ using namespace std::string_view_literals;
 constexpr int kMostOperands = 200;
 constexpr std::array kIndexRegisters = {"%tid."sv, "%ctaid."sv, "%ntid."sv, "%nctaid."sv};
 constexpr std::pair<std::string_view, Kind> kOperations[] = {
-    {"mov", Kind::Convert},     {"add", Kind::Add},           {"sub", Kind::Subtract},
-    {"mul.lo", Kind::Multiply}, {"mul.wide", Kind::Multiply}, {"mad.lo", Kind::Multiply},
-    {"div", Kind::Divide},      {"rem", Kind::Remainder},     {"shl", Kind::ShiftLeft},
-    {"shr", Kind::ShiftRight},  {"and", Kind::And},           {"cvt.u32", Kind::Convert},
-    {"cvt.s32", Kind::Convert}, {"cvt.u64", Kind::Convert},   {"cvt.s64", Kind::Convert}};
+    {"mov", Kind::Convert},         {"ld.param", Kind::Convert},  {"cvta.to.global", Kind::Convert},
+    {"cvta.global", Kind::Convert}, {"add", Kind::Add},           {"sub", Kind::Subtract},
+    {"mul.lo", Kind::Multiply},     {"mul.wide", Kind::Multiply}, {"mad.lo", Kind::Multiply},
+    {"div", Kind::Divide},          {"rem", Kind::Remainder},     {"shl", Kind::ShiftLeft},
+    {"shr", Kind::ShiftRight},      {"and", Kind::And},           {"cvt.u32", Kind::Convert},
+    {"cvt.s32", Kind::Convert},     {"cvt.u64", Kind::Convert},   {"cvt.s64", Kind::Convert}};
 
 // From the name in a function's definition to the end of the text.
 std::string_view find_definition(std::string_view text, std::string_view function, bool& is_kernel) {
@@ -109,7 +110,7 @@ void PtxFunction::add_statement(std::string_view statement) {
   }
 }
 
-std::optional<Formula> PtxFunction::operand(std::string_view text, int& budget) const {
+std::optional<Formula> PtxFunction::operand(std::string_view text, const Known& known, int& budget) const {
   if (--budget < 0) return std::nullopt;
   if (const std::optional<std::int64_t> number = parse_integer(text))
     return Formula{Kind::Constant, static_cast<std::uint64_t>(*number)};
@@ -119,28 +120,31 @@ std::optional<Formula> PtxFunction::operand(std::string_view text, int& budget) 
         text.back() <= 'z')
       return Formula{Kind::Index, 3 * i + (text.back() - 'x')};
   }
+  if (const std::optional<std::uint64_t> value = known ? known(text) : std::nullopt)
+    return Formula{Kind::Constant, *value};
   const auto definition = definitions_.find(text);
-  return definition != definitions_.end() ? result_of(definition->second, budget) : std::nullopt;
+  return definition != definitions_.end() ? result_of(definition->second, known, budget) : std::nullopt;
 }
 
-std::optional<Formula> PtxFunction::result_of(std::string_view statement, int& budget) const {
+std::optional<Formula> PtxFunction::result_of(std::string_view statement, const Known& known,
+                                              int& budget) const {
   const std::string_view mnemonic = take_word(statement);
   const std::size_t dot = mnemonic.rfind('.');
   if (dot == mnemonic.npos) return std::nullopt;
   const std::string_view name = mnemonic.substr(0, dot);
   const std::string_view type = mnemonic.substr(dot + 1);
-  const auto* const known = std::find_if(std::begin(kOperations), std::end(kOperations),
+  const auto* const entry = std::find_if(std::begin(kOperations), std::end(kOperations),
                                          [&](const auto& operation) { return operation.first == name; });
   const bool is_integer = type.size() == 3 && contains("sub", type.substr(0, 1)) &&
                           (type.ends_with("32") || type.ends_with("64"));
-  if (known == std::end(kOperations) || !is_integer) return std::nullopt;
+  if (entry == std::end(kOperations) || !is_integer) return std::nullopt;
 
-  Formula formula{known->second, 0, type.ends_with("32") ? 32U : 64U, type.front() == 's'};
+  Formula formula{entry->second, 0, type.ends_with("32") ? 32U : 64U, type.front() == 's'};
   const std::vector<std::string_view> operands = split(statement, ',');
   const std::size_t count = name == "mad.lo" ? 3 : formula.kind == Kind::Convert ? 1 : 2;
   if (operands.size() != count + 1) return std::nullopt;
   for (std::size_t i = 1; i <= count; ++i) {
-    std::optional<Formula> value = operand(trim(operands[i]), budget);
+    std::optional<Formula> value = operand(trim(operands[i]), known, budget);
     if (!value) return std::nullopt;
     if (i == 3) formula = Formula{Kind::Add, 0, formula.bits, formula.is_signed, {formula}};
     formula.operands.push_back(std::move(*value));
@@ -148,9 +152,32 @@ std::optional<Formula> PtxFunction::result_of(std::string_view statement, int& b
   return formula;
 }
 
-std::optional<Formula> PtxFunction::formula_of(std::string_view name) const {
+std::optional<Formula> PtxFunction::formula_of(std::string_view name, const Known& known) const {
   int budget = kMostOperands;
-  return operand(name, budget);
+  return operand(name, known, budget);
+}
+
+std::optional<unsigned> PtxFunction::kernel_parameter(std::string_view operand) const {
+  if (parameter_prefix_.empty() || !operand.starts_with(parameter_prefix_) || !operand.ends_with(']'))
+    return std::nullopt;
+  operand.remove_prefix(parameter_prefix_.size());
+  const std::optional<std::int64_t> ordinal = parse_integer(operand.substr(0, operand.size() - 1));
+  return ordinal ? std::optional(static_cast<unsigned>(*ordinal)) : std::nullopt;
+}
+
+bool PtxFunction::holds_zero(std::string_view name) const {
+  for (int copies = 0; copies < kMostOperands; ++copies) {
+    const auto definition = definitions_.find(name);
+    if (definition == definitions_.end() || !definition->second.starts_with("mov.")) break;
+    name = trim(split(definition->second, ',').back());
+  }
+  return name == "0" || name == "0f00000000" || name == "0d0000000000000000";
+}
+
+bool PtxFunction::holds_parameter(std::string_view name) const {
+  const auto definition = definitions_.find(name);
+  return definition != definitions_.end() && definition->second.starts_with("ld.param.") &&
+         contains(definition->second, "_param_");
 }
 
 bool PtxFunction::holds_kernel_parameter(std::string_view name) const {

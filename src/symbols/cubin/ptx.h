@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -48,15 +49,22 @@ class PtxFunction {
   PtxFunction(std::string_view text, std::string_view function);
 
   bool is_empty() const { return definitions_.empty(); }
-  // Set if the register is assigned once, from indices and constants alone.
-  std::optional<Formula> formula_of(std::string_view name) const;
+  // Gives the value of a register, or of a parameter in brackets, where the caller knows it.
+  using Known = std::function<std::optional<std::uint64_t>(std::string_view)>;
+
+  // Set if the register is assigned once, from indices, constants and what is known.
+  std::optional<Formula> formula_of(std::string_view name, const Known& known = {}) const;
+  // 1 for "[NAME_param_1]", if this is a kernel.
+  std::optional<unsigned> kernel_parameter(std::string_view operand) const;
+  bool holds_zero(std::string_view name) const;
+  bool holds_parameter(std::string_view name) const;
   // Whether it is assigned once, from a parameter of the kernel, and so is the same in all threads.
   bool holds_kernel_parameter(std::string_view name) const;
 
  private:
   void add_statement(std::string_view statement);
-  std::optional<Formula> operand(std::string_view text, int& budget) const;
-  std::optional<Formula> result_of(std::string_view statement, int& budget) const;
+  std::optional<Formula> operand(std::string_view text, const Known& known, int& budget) const;
+  std::optional<Formula> result_of(std::string_view statement, const Known& known, int& budget) const;
 
   std::string parameter_prefix_;  // empty unless it is a kernel
   // By register: its one unconditional assignment, or an empty text.
