@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
+
+#include "symbols/spirv/numba_copies.h"
 
 namespace lanedb::spirv {
 namespace {
@@ -12,6 +15,7 @@ class Walk {
   Walk(const Catalog& catalog, Body& body) : catalog_(catalog), module_(catalog.module()), body_(body) {}
 
   void run() {
+    if (catalog_.is_from_numba()) unplaced_ = find_version_copies(module_, body_.function);
     for (const Instruction instruction : module_.instructions(body_.function)) {
       if (const Record record{module_, instruction})
         annotate(record);
@@ -85,7 +89,9 @@ class Walk {
     waiting_.clear();
 
     // The translator leaves the last line standing over instructions that have no place in the source.
-    const SourceLine line = has_scope_ && line_.file && line_.line != 0 ? line_ : SourceLine{};
+    const bool is_placed =
+        has_scope_ && line_.file && line_.line != 0 && !unplaced_.contains(instruction.offset());
+    const SourceLine line = is_placed ? line_ : SourceLine{};
     const FileAddress start = line.file ? reads_start_.value_or(address) : address;
     start_stretch(start, line);
     if (in_prologue_ && line.file) {
@@ -115,6 +121,7 @@ class Walk {
 
   void start_stretch(FileAddress address, SourceLine line) {
     std::vector<Body::Stretch>& stretches = body_.stretches;
+    const bool starts_block = body_.blocks.back().range.begin == address;
     // Code without a scope goes with what precedes it, so an inlined call begins once its parameters are
     // stored.
     const Body::Instance scope = has_scope_          ? scope_
@@ -124,10 +131,10 @@ class Walk {
     if (!stretches.empty()) {
       Body::Stretch& last = stretches.back();
       const bool is_alike = last.scope == scope && last.line.file == line.file && last.line.line == line.line;
-      if (is_alike && !(in_prologue_ && line.file)) return;
+      if (is_alike && !starts_block && !(in_prologue_ && line.file)) return;
       last.range.end = address;
     }
-    stretches.push_back({{address, address}, scope, line});
+    stretches.push_back({{address, address}, scope, line, starts_block});
   }
 
   void note_branch(const Instruction& instruction) {
@@ -169,6 +176,7 @@ class Walk {
   bool in_prologue_ = true;
   bool is_straight_ = true;  // no branch so far has had a choice
 
+  std::unordered_set<Offset> unplaced_;
   std::optional<FileAddress> reads_start_;
   std::vector<std::pair<std::vector<Body::Binding>*, Record>> waiting_;
   std::vector<std::vector<Id>> targets_;  // by block

@@ -19,6 +19,7 @@ struct Body {
     FileRange range;
     Instance scope;   // no scope at the start of the function
     SourceLine line;  // line 0 for code that has none
+    bool starts_block = false;
   };
 
   struct Block {

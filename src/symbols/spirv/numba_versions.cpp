@@ -1,6 +1,7 @@
 #include "symbols/spirv/numba_versions.h"
 
 #include <algorithm>
+#include <array>
 #include <unordered_map>
 #include <utility>
 
@@ -38,26 +39,29 @@ struct Slot {
 void add_stores(const Module& module, const Body& body, const std::unordered_map<Id, Slot>& slots,
                 std::vector<Write>& writes) {
   std::unordered_map<Id, Id> sources;  // by the result of a load
-  Id last = 0;
+  std::array<Id, 3> recent{};          // the results of this instruction and of the two before it
   for (const Instruction instruction : module.instructions(body.function)) {
     if (!module.is_executable(instruction)) continue;
-    const Id before = std::exchange(last, instruction.result());
+    recent = {instruction.result(), recent[0], recent[1]};
     const std::span<const Word> operands = instruction.operands();
     const auto slot = operands.empty() ? slots.end() : slots.find(operands[0]);
     if (slot == slots.end()) continue;
     const auto& [version, place] = slot->second;
-    if (instruction.opcode() == Opcode::OpLoad) sources[last] = version->record;
+    if (instruction.opcode() == Opcode::OpLoad) sources[recent[0]] = version->record;
     const std::size_t block = body.block_at(instruction.offset()).value_or(0);
     if (instruction.opcode() != Opcode::OpStore || operands.size() < 2) continue;
     const bool zero = is_zero(module, operands[1]);
     if (zero && block == 0) continue;  // every slot starts out as zeros
+    // Each store follows a load of what it replaces. To copy a literal, Numba loads it first and then stores
+    // the constant.
+    const Id source = zero ? sources[recent[2]] : sources[operands[1]];
     writes.push_back({{block, FileAddress{instruction.end()}},
                       version,
-                      zero,
+                      zero && source == 0,
                       place,
                       nullptr,
-                      sources[operands[1]],
-                      sources[before] == version->record ? before : 0});
+                      source,
+                      sources[recent[1]] == version->record ? recent[1] : 0});
   }
 }
 

@@ -41,7 +41,8 @@ void add_rows(const Catalog& catalog, const Body& body, SourceLine opening, std:
     const bool continues =
         previous && previous->scope.second == stretch.scope.second && is_on(rows.back(), line);
     previous = &stretch;
-    if (continues && !ends_prologue) continue;
+    // A step that jumps into the middle of a row would run on through its line.
+    if (continues && !ends_prologue && !stretch.starts_block) continue;
     if (line.file) add_call_rows(catalog, stretch, begun, rows);
     rows.push_back({.address = stretch.range.begin,
                     .file = line.file,
