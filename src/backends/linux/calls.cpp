@@ -46,6 +46,14 @@ void place(const std::vector<x86::RegisterPiece>& pieces, ByteView value, Genera
   }
 }
 
+// A fault or an abort is undone with the call. Any other signal would have come anyway.
+bool is_callees_doing(const siginfo_t& signal, pid_t process) {
+  const int number = signal.si_signo;
+  if (signal.si_code <= 0) return signal.si_code != SI_TIMER && signal.si_pid == process;
+  return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE || number == SIGTRAP ||
+         number == SIGSYS;
+}
+
 // The part of the stack that a call's data goes in.
 class CallStack {
  public:
@@ -172,9 +180,17 @@ bool Process::notice_call_return(Thread& thread) {
 void Process::unwind_calls(Thread& thread, std::size_t depth) {
   Call call = std::move(thread.calls[depth]);
   for (; thread.calls.size() > depth; thread.calls.pop_back()) memory_->release_trap(call_return_address());
-  // A signal from outside that came during the call is still owed to the program.
+  const auto is_owed = [&](const siginfo_t& signal) { return !is_callees_doing(signal, pid_); };
+  if (const std::optional<siginfo_t>& signal = thread.state.signal; signal && is_owed(*signal)) {
+    if (call.state.signal) {
+      call.state.notices.emplace_back(SignalArrived{*signal});
+    } else {
+      call.state.signal = signal;
+      call.state.is_signal_quiet = thread.state.is_signal_quiet;
+    }
+  }
   for (Notice& notice : thread.state.notices)
-    if (const auto* signal = std::get_if<SignalArrived>(&notice); signal && signal->info.si_code <= 0)
+    if (const auto* signal = std::get_if<SignalArrived>(&notice); signal && is_owed(signal->info))
       call.state.notices.push_back(std::move(notice));
   thread.state = std::move(call.state);
   thread.tracee.set_extended_registers(std::move(call.extended_registers));

@@ -103,8 +103,12 @@ WorkItemAnswer PoclKernels::work_item(const Frame& frame) const {
   const Dim3 size = parse_pocl_path(module)->local_size;
   if (size[0] == 0)
     return {{}, "PoCL built the kernel for any local size; unset POCL_WORK_GROUP_SPECIALIZATION"};
-  if (layout ? !layout->is_known() : has_optimized_kernel(module))
+  if ((!layout || !layout->is_known()) && has_optimized_kernel(module))
     return {{}, "the kernel is optimized; build it with -cl-opt-disable"};
+  if (layout && !layout->is_known())
+    return {{},
+            "PoCL has made a copy of the code for each work-item; set environment "
+            "POCL_FULL_REPLICATION_THRESHOLD=1 and POCL_KERNEL_CACHE=0"};
   const auto index = layout && !kernel->is_in_prologue() ? layout->current_index(*kernel) : std::nullopt;
   if (!index) return {{}, "the thread is between two work-items"};
 
@@ -151,6 +155,12 @@ void PoclKernels::edit_variables(const LookupContext& place, std::vector<FrameVa
     if (!variable.source.variable) return;
     const Type* element =
         !layout || size == Dim3{1, 1, 1} ? nullptr : element_type(*variable.source.variable, size);
+    if (!element && layout && !layout->is_known()) {
+      // The debug information has only the first work-item's.
+      variable.read = [type = variable.type](const Frame&, const Viewpoint& viewpoint) {
+        return Value::absent(*type, "work-item not known", viewpoint);
+      };
+    }
     if (!element) continue;
     has_arrays = true;
     variable.type = element;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtimes/opencl/modules.h"
 #include "symbols/debug_info.h"
 
 namespace lanedb::opencl {
@@ -155,7 +156,7 @@ PoclLayout::PoclLayout(const Module& module, const Function& kernel, const Dim3&
   std::vector<std::size_t> turns;
   for (std::size_t n = 0; n + 2 < code_.size(); ++n)
     if (is_counter(code_.loaded_slot(n)) && !code_.increment_ending_at(n + 2)) turns.push_back(n);
-  is_in_work_item_ = rest_of_turns(std::move(turns));
+  is_in_work_item_ = counters_.empty() ? std::vector(code_.size(), true) : rest_of_turns(std::move(turns));
 }
 
 void PoclLayout::find_counters(const Function& kernel, FileAddress body) {
@@ -235,8 +236,13 @@ std::vector<std::size_t> PoclLayout::copies_of(const LineRow& given, const Funct
   const std::span<const LineRow> rows = kernel.unit->lines().rows_in(kernel.ranges[0]);
   std::multimap<int, std::size_t> by_column;
   std::optional<int> column;
+  const auto call_at = [&](FileAddress address) {
+    return &kernel.scope()->innermost_at(address).function_scope();
+  };
   for (std::size_t n = 0; n < rows.size(); ++n) {
-    if (rows[n].line != given.line || rows[n].file != given.file || rows[n].is_end) continue;
+    if (rows[n].line != given.line || rows[n].file != given.file || rows[n].is_end ||
+        call_at(rows[n].address) != call_at(given.address))
+      continue;
     const FileAddress end = n + 1 < rows.size() ? rows[n + 1].address : kernel.ranges[0].end;
     std::size_t index = code_.index_of(rows[n].address).value_or(code_.size());
     while (index < code_.size() && !is_in_work_item_[index]) ++index;
@@ -252,7 +258,7 @@ std::vector<std::size_t> PoclLayout::copies_of(const LineRow& given, const Funct
 
 std::vector<FileAddress> PoclLayout::starts_of_line(FileAddress address, const Function& kernel) const {
   const auto given = kernel.unit->lines().find(address);
-  if (counters_.empty() || !given) return {address};
+  if (!given || is_optimized(kernel)) return {address};
   const std::vector<std::size_t> copies = copies_of(*given->row, kernel);
   std::vector<std::vector<bool>> leads_to;
   for (const std::size_t copy : copies) leads_to.push_back(rest_of_turns({copy}));
@@ -262,7 +268,7 @@ std::vector<FileAddress> PoclLayout::starts_of_line(FileAddress address, const F
     bool is_rest = false;
     for (std::size_t other = 0; other < copies.size(); ++other)
       is_rest |= other != n && leads_to[other][copies[n]] && (other < n || !leads_to[n][copies[other]]);
-    if (!is_rest) starts.push_back(code_[copies[n]].address);
+    if (!is_rest || !is_known()) starts.push_back(code_[copies[n]].address);
   }
   return starts.empty() ? std::vector{address} : starts;
 }

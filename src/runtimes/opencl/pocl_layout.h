@@ -20,7 +20,7 @@ class PoclLayout {
  public:
   PoclLayout(const Module& module, const Function& kernel, const Dim3& local_size);
 
-  // False for optimised code.
+  // False for optimised code, and for a very small group, where PoCL repeats the code instead of looping.
   bool is_known() const { return !counters_.empty() || local_size_ == Dim3{1, 1, 1}; }
   // The work-item's number in its group. Absent where a counter has run past its end.
   std::optional<std::uint64_t> current_index(const Frame& kernel) const;

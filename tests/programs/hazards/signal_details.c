@@ -11,8 +11,16 @@ int twice(int n) {
   return 2 * n;  // @twice
 }
 
+void signalled_by_another_process(void) {
+  const pid_t parent = getpid();
+  if (fork() == 0)
+    _exit(sigqueue(parent, SIGUSR1, (union sigval){.sival_int = 88}));
+  for (;;)
+    pause();
+}
+
 int main(void) {
   sigaction(SIGUSR1, &(struct sigaction){.sa_sigaction = report, .sa_flags = SA_SIGINFO}, NULL);
-  sigqueue(getpid(), SIGUSR1, (union sigval){.sival_int = 77});
+  sigqueue(getpid(), SIGUSR1, (union sigval){.sival_int = 77});  // @send
   return 0;
 }
