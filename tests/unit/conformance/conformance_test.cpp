@@ -8,6 +8,7 @@
 namespace lanedb {
 
 void Conformance::SetUp() {
+  if (!GetParam().lack.empty()) GTEST_SKIP() << GetParam().lack;
   const std::string name = testing::UnitTest::GetInstance()->current_test_info()->name();
   if (const auto skip = GetParam().skips.find(name.substr(0, name.find('/'))); skip != GetParam().skips.end())
     GTEST_SKIP() << skip->second;

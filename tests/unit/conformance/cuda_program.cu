@@ -1,4 +1,4 @@
-// The work of subject.h, on two warps. cuda_subject.cpp finds the two lines by their comments.
+// The work of subject.h, on two warps. cuda_subject.cpp knows the number of the call's line.
 constexpr int kItems = 64;
 __device__ int out[kItems];
 

@@ -42,6 +42,8 @@ struct SubjectKind {
   std::function<std::unique_ptr<Subject>()> start;
   // By the name of the test: why it cannot apply.
   std::map<std::string, std::string> skips;
+  // Why none of them can run on this machine.
+  std::string lack;
 };
 
 inline void PrintTo(const SubjectKind& kind, std::ostream* out) {
