@@ -93,13 +93,18 @@ void Scheduler::run_slice(Thread& thread) {
 void Scheduler::step(const Op* op, abi::ThreadCommand& command) {
   const Thread& thread = *machine_.thread;
   const std::uint32_t depth = thread.frame_count;
+  const bool is_in_wrapped_kernel =
+      depth == 2 && !thread.frames[0].function->has_lines && thread.frames[1].function->has_lines;
   while (op) {
     const Mask followed = command.followed & thread.frames[0].lanes;
     const bool counts = followed == 0 || (followed & machine_.active) != 0;
     const Pc pc = thread.frame().function->module_base + op->pc;
     const bool is_in_range =
         thread.frame_count == depth && command.range_begin <= pc && pc < command.range_end;
-    if (counts && op->is_stop && command.has_moved && (!is_in_range || op->run != op->action)) {
+    // Back in a kernel's wrapper there is nothing left to see.
+    const bool is_leaving = command.range_end != 0 && thread.frame_count == 1 && is_in_wrapped_kernel;
+    if (counts && !is_leaving && op->is_stop && command.has_moved &&
+        (!is_in_range || op->run != op->action)) {
       suspend(machine_, op, Stop::StepDone);
       return;
     }

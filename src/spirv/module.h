@@ -105,6 +105,10 @@ class Module {
   ExtendedSet extended_set(Id id) const;
   // An OpExtInst of a debug or non-semantic set.
   bool is_debug_instruction(const Instruction& instruction) const;
+  // That, or an OpLine.
+  bool is_debug_information(const Instruction& instruction) const {
+    return instruction.opcode() == Opcode::OpLine || is_debug_instruction(instruction);
+  }
   // Whether a thread can stand at it: not a label, phi, parameter, line or other annotation.
   bool is_executable(const Instruction& instruction) const;
 

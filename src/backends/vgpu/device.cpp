@@ -158,6 +158,12 @@ std::optional<std::vector<DeviceFrame>> Device::call_stack(LaneRef reference) {
     frames.push_back({depth == 0 ? pc(reference) : lane.pc(depth),
                       {Space::Private, lane.frame_base(depth)},
                       depth * abi::registers_per_frame});
+  // numba-dpex wraps a kernel in a function that only gathers its arguments, and has no source.
+  const auto has_lines = [&](Pc pc) {
+    Program* program = find_program(programs_, pc);
+    return program && program->has_lines(program->function_at(pc));
+  };
+  if (frames.size() > 1 && !has_lines(frames.back().pc) && has_lines(frames.end()[-2].pc)) frames.pop_back();
   return frames;
 }
 

@@ -21,6 +21,12 @@ const spirv::Function& Program::function_at(Pc pc) {
   return *function;
 }
 
+bool Program::has_lines(const spirv::Function& function) {
+  for (const spirv::Instruction instruction : module().instructions(function))
+    if (module().is_debug_information(instruction)) return true;
+  return false;
+}
+
 std::optional<spirv::Offset> Program::executed_before(spirv::Offset offset) {
   std::optional<spirv::Offset> last;
   for (const spirv::Instruction instruction :

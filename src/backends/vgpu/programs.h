@@ -34,6 +34,7 @@ class Program {
   spirv::Types& types();
   // Throws if the PC is in no function.
   const spirv::Function& function_at(Pc pc);
+  bool has_lines(const spirv::Function& function);
   // The executable instruction that precedes another in its function.
   std::optional<spirv::Offset> executed_before(spirv::Offset offset);
   const RegisterFile& registers(const spirv::Function& function);
