@@ -37,7 +37,7 @@ def cases():
             yield pytest.param(path, variant.split(), id=f"{path.stem}-{variant.replace(' ', '')}")
 
 
-def answers(debugger, program, commands):
+def answers(debugger, program, commands, folder):
     arguments = [word for command in commands for word in ("-ex", f"echo {SEPARATOR}", "-ex", command)]
     output = subprocess.run(
         [debugger, "-nx", "-batch", *arguments, program],
@@ -45,6 +45,7 @@ def answers(debugger, program, commands):
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         env={"PATH": os.environ["PATH"], "LC_ALL": "C.UTF-8"},
+        cwd=folder,  # where a crash leaves its core file
         timeout=300,
     ).stdout.decode(errors="replace")
     parts = output.split(SEPARATOR)[1:]
@@ -70,12 +71,13 @@ def agrees(command, ours, theirs):
 
 
 @pytest.mark.parametrize(("path", "variant"), cases())
-def test_answers_match_gdb(path, variant):
+def test_answers_match_gdb(path, variant, tmp_path):
     header, commands = read_script(path)
     line_of = markers(PROGRAMS / header["program"])
     expanded = [re.sub(r"@\{([\w-]+)\}", lambda match: str(line_of[match[1]]), line) for line in commands]
     program = build(header["program"], variant[1:], variant[0])
-    our_answers, their_answers = answers(LANEDB, program, expanded), answers("gdb", program, expanded)
+    our_answers = answers(LANEDB, program, expanded, tmp_path)
+    their_answers = answers("gdb", program, expanded, tmp_path)
     wrong = [
         f"> {command}\n--- gdb\n{theirs}\n--- lanedb\n{ours}"
         for command, ours, theirs in zip(commands, our_answers, their_answers, strict=True)

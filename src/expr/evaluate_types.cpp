@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "expr/evaluator.h"
+#include "symbols/names.h"
 #include "values/arithmetic.h"
 #include "values/bits.h"
 #include "values/convert.h"
@@ -19,6 +20,16 @@ struct Slot {
   std::uint64_t bit_size = 0;
 };
 
+[[noreturn]] void reject_construction(const Type& layout) {
+  throw Error(ErrorKind::Usage, "Cannot make a `{}' without running its constructor.", type_name(layout));
+}
+
+bool has_constructor(const Type& layout) {
+  return std::any_of(layout.methods().begin(), layout.methods().end(), [&](const Method& method) {
+    return !method.is_artificial && identifier_of(method.name) == identifier_of(layout.unqualified_name());
+  });
+}
+
 std::vector<Slot> slots_of(const Type& layout, std::size_t wanted) {
   std::vector<Slot> slots;
   if (layout.kind() == TypeKind::Array || layout.kind() == TypeKind::Complex) {
@@ -28,8 +39,7 @@ std::vector<Slot> slots_of(const Type& layout, std::size_t wanted) {
       slots.push_back({&layout.target(), i * bits, bits});
     return slots;
   }
-  if (layout.is_passed_by_reference())
-    throw Error(ErrorKind::Usage, "Cannot make a `{}' without running its constructor.", type_name(layout));
+  if (layout.is_passed_by_reference()) reject_construction(layout);
   for (const BaseClass& base : layout.bases())
     if (base.type->size() > 1 || !base.type->resolved().members().empty())
       slots.push_back({base.type, base.offset * 8, base.type->size() * 8});
@@ -40,6 +50,12 @@ std::vector<Slot> slots_of(const Type& layout, std::size_t wanted) {
     if (layout.kind() == TypeKind::Union) break;
   }
   return slots;
+}
+
+// Whether all of it is one array or base.
+bool is_wrapper(const Type& layout) {
+  const std::vector<Slot> slots = layout.is_record() ? slots_of(layout, 0) : std::vector<Slot>();
+  return slots.size() == 1 && !is_scalar(*slots[0].type) && slots[0].type->size() == layout.size();
 }
 
 bool is_number(const Value& value) {
@@ -169,6 +185,10 @@ Value Evaluator::dynamic_cast_to(const Value& value, const Type& type) {
 
 Value Evaluator::construct(const Node& node) {
   const Type& type = written_type(node.operands[0]);
+  const Type& layout = type.resolved();
+  if (has_constructor(layout) && !is_wrapper(layout) &&
+      underlying(Value::of(type, Bytes(), viewpoint_)).layout().is_record())
+    reject_construction(layout);
   return initialized(type, std::span(node.operands).subspan(1));
 }
 
@@ -205,12 +225,14 @@ Value Evaluator::initialized(const Type& written, std::span<const Node> items) {
   const bool is_unsized = written.resolved().kind() == TypeKind::Array && !written.resolved().count();
   const Type& type = is_unsized ? array_of(written.resolved().target(), items.size()) : written;
   const Type& layout = type.resolved();
-  if (is_scalar(type) && items.size() == 1) return initialized(type, items[0]);
+  // A class that stands for a number may keep it in another form: a half's bits are in an integer.
+  const bool is_one_number =
+      is_scalar(type) ||
+      (layout.is_record() && is_scalar(underlying(Value::of(type, Bytes(), viewpoint_)).type()));
+  if (is_one_number && items.size() == 1) return initialized(type, items[0]);
   std::vector<Slot> slots = is_scalar(type) ? std::vector<Slot>() : slots_of(layout, items.size());
   // As in C++, the braces of a lone array or base may be left out: `sycl::id<2>{1, 2}`.
-  const bool is_wrapper = layout.is_record() && slots.size() == 1 && !is_scalar(*slots[0].type) &&
-                          slots[0].type->size() == type.size();
-  if (is_wrapper && !items.empty() && items[0].kind != NodeKind::Braces)
+  if (is_wrapper(layout) && !items.empty() && items[0].kind != NodeKind::Braces)
     return initialized(*slots[0].type, items).as(type);
   if (items.size() > slots.size())
     throw Error(ErrorKind::Usage, "{}",

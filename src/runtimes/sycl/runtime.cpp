@@ -155,6 +155,7 @@ class SyclRuntime final : public Runtime {
       return dimensions_of(id->type()) == 1 ? std::optional(element(components(*id), 0)) : std::nullopt;
     const std::optional<Value> elements = elements_of(object);
     if (!elements) return held_value(object);
+    if (!elements->layout().is_vector()) return std::nullopt;
     return elements->layout().count() == 1 ? element(*elements, 0) : *elements;
   }
 
