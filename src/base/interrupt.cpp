@@ -5,10 +5,12 @@
 #include <atomic>
 
 #include "base/error.h"
+#include "base/interrupt_deferral.h"
 
 namespace lanedb {
 namespace {
 std::atomic<bool> requested = false;
+std::atomic<int> deferrals = 0;
 // Made before main, since a signal handler cannot run a guarded initialiser.
 const int wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 }  // namespace
@@ -27,7 +29,16 @@ bool take_interrupt() {
 }
 
 void check_interrupt() {
-  if (take_interrupt()) throw Error(ErrorKind::Interrupted, "Quit");
+  if (deferrals.load(std::memory_order_relaxed) == 0 && take_interrupt())
+    throw Error(ErrorKind::Interrupted, "Quit");
+}
+
+InterruptDeferral::InterruptDeferral() {
+  deferrals++;
+}
+
+InterruptDeferral::~InterruptDeferral() {
+  deferrals--;
 }
 
 int interrupt_fd() {

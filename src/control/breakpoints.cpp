@@ -118,16 +118,6 @@ Breakpoint* Breakpoints::find(int number) {
   return found == by_number_.end() ? nullptr : &found->second;
 }
 
-std::vector<int> Breakpoints::numbers_at(int inferior, Pc pc) const {
-  std::vector<int> numbers;
-  for (const auto& [number, breakpoint] : by_number_) {
-    for (const BreakpointLocation& location : breakpoint.locations) {
-      if (location.code.pc == pc && location.inferior == inferior && location.site) numbers.push_back(number);
-    }
-  }
-  return numbers;
-}
-
 bool Breakpoints::needs_single_steps() const {
   return std::any_of(by_number_.begin(), by_number_.end(), [](const auto& entry) {
     return entry.second.is_enabled && entry.second.watch && !entry.second.watch->is_hardware();
@@ -158,7 +148,11 @@ void Breakpoints::restart() {
 void Breakpoints::modules_changed(Inferior& inferior, std::span<const Module* const> loaded,
                                   std::span<const Module* const> unloaded) {
   for (auto& [number, breakpoint] : by_number_) {
-    if (breakpoint.watch) continue;
+    if (breakpoint.watch) {
+      // Its variable may be in one of these modules.
+      if (breakpoint.is_enabled && !loaded.empty() && !breakpoint.watch->is_armed()) breakpoint.watch->arm();
+      continue;
+    }
     const std::size_t dropped =
         std::erase_if(breakpoint.candidates, [&](const Breakpoint::Candidate& candidate) {
           return std::find(unloaded.begin(), unloaded.end(), candidate.module) != unloaded.end();
@@ -194,8 +188,10 @@ void Breakpoints::explain_misses() {
 }
 
 void Breakpoints::arm_watchpoints() {
+  const bool is_stale = std::exchange(has_user_changed_program_, false);
   for (auto& [number, breakpoint] : by_number_) {
-    if (breakpoint.watch && breakpoint.is_enabled) breakpoint.watch->arm();
+    if (breakpoint.watch && breakpoint.is_enabled && (is_stale || !breakpoint.watch->is_armed()))
+      breakpoint.watch->arm();
   }
 }
 

@@ -26,8 +26,7 @@ class Breakpoints {
   Breakpoint* find(int number);
   std::map<int, Breakpoint>& all() { return by_number_; }
   int last_number() const { return last_number_; }
-  // Those that are enabled at that address.
-  std::vector<int> numbers_at(int inferior, Pc pc) const;
+
   bool needs_single_steps() const;
 
   // For run control.
@@ -38,7 +37,10 @@ class Breakpoints {
   // Before its target goes. The host's breakpoints keep the addresses that they had in files.
   void inferior_ended(Inferior& inferior);
   void explain_misses();
+  // Starts those that are not watching yet. After note_program_changed(), all take their values afresh.
   void arm_watchpoints();
+  // The user has assigned or called, which no watchpoint should report.
+  void note_program_changed() { has_user_changed_program_ = true; }
   // Moves a location from an indirect function's resolver to the function that it chooses.
   void resolve_indirect(Breakpoint& breakpoint, const Focus& focus);
   void warn_once(Breakpoint& breakpoint, const std::string& message);
@@ -59,6 +61,7 @@ class Breakpoints {
   Services& services_;
   std::map<int, Breakpoint> by_number_;
   int last_number_ = 0;
+  bool has_user_changed_program_ = false;
 };
 
 }  // namespace lanedb

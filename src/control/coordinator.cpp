@@ -1,29 +1,12 @@
 #include "control/coordinator.h"
 
 #include "base/error.h"
-#include "base/interrupt.h"
+#include "base/interrupt_deferral.h"
 #include "runtimes/runtimes.h"
 #include "stack/stack.h"
 #include "target/calls.h"
 
 namespace lanedb {
-namespace {
-
-// Runs work that may be repeated but must not be left half done. A Ctrl-C during it takes effect afterwards.
-template <typename Work>
-void run_to_the_end(Work work) {
-  for (bool was_interrupted = false;; was_interrupted = true) {
-    try {
-      work();
-      if (was_interrupted) request_interrupt();
-      return;
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::Interrupted) throw;
-    }
-  }
-}
-
-}  // namespace
 
 Coordinator::Coordinator(Services& services, Breakpoints& breakpoints)
     : services_(services), breakpoints_(breakpoints), judge_(breakpoints, services) {}
@@ -31,6 +14,7 @@ Coordinator::Coordinator(Services& services, Breakpoints& breakpoints)
 Coordinator::~Coordinator() = default;
 
 void Coordinator::adopt(std::shared_ptr<Target> target) {
+  const InterruptDeferral whole;
   Inferior& host = services_.inferiors().host();
   host.connect(std::move(target));
   for (auto& [number, breakpoint] : breakpoints_.all()) breakpoint.hit_count = 0;
@@ -54,7 +38,7 @@ void Coordinator::replace_program(const std::vector<ModuleImage>& images) {
   drop_pending(host.number());
   host.modules().clear();
   add_modules(host, images);
-  run_to_the_end([&] { breakpoints_.restart(); });
+  breakpoints_.restart();
 }
 
 void Coordinator::end(Ending how) {
@@ -111,9 +95,9 @@ void Coordinator::change_modules(Inferior& inferior, const ModulesChanged& chang
     inferior.modules().remove(id);
   }
   // New code may lie where the old was, so the old sites must go first.
-  if (!unloaded.empty()) run_to_the_end([&] { breakpoints_.modules_changed(inferior, {}, unloaded); });
+  if (!unloaded.empty()) breakpoints_.modules_changed(inferior, {}, unloaded);
   const std::vector<const Module*> loaded = add_modules(inferior, change.loaded);
-  if (!loaded.empty()) run_to_the_end([&] { breakpoints_.modules_changed(inferior, loaded, {}); });
+  if (!loaded.empty()) breakpoints_.modules_changed(inferior, loaded, {});
 }
 
 std::vector<const Module*> Coordinator::add_modules(Inferior& inferior,

@@ -52,7 +52,8 @@ std::vector<Hit> HitJudge::at_site(ThreadKey thread, Pc pc, LaneMask lanes) {
 std::vector<Hit> HitJudge::after_access(ThreadKey thread, std::span<const SiteId> sites) {
   std::vector<Hit> hits;
   for (auto& [number, breakpoint] : breakpoints_.all()) {
-    if (breakpoint.watch && breakpoint.watch->owns_any(sites)) append(hits, judge_watch(breakpoint, thread));
+    if (breakpoint.watch && breakpoint.watch->owns_any(sites))
+      append(hits, judge_watch(breakpoint, thread, sites));
   }
   return hits;
 }
@@ -69,7 +70,7 @@ std::vector<Hit> HitJudge::after_instruction(ThreadKey thread) {
 std::vector<Hit> HitJudge::on_event(ThreadKey thread, BreakpointKind kind, const std::string& detail) {
   std::vector<Hit> hits;
   for (auto& [number, breakpoint] : breakpoints_.all()) {
-    if (!breakpoint.is_enabled || breakpoint.kind != kind) continue;
+    if (!breakpoint.is_enabled || breakpoint.kind != kind || !is_for(breakpoint, thread)) continue;
     Hit hit = hit_of(breakpoint);
     hit.detail = detail;
     if (holds(breakpoint.condition, {thread.inferior, thread.thread}, hit) && !is_ignored(breakpoint))
@@ -127,7 +128,7 @@ std::optional<Hit> HitJudge::judge_location(Breakpoint& breakpoint, ThreadKey th
     const Focus focus = {thread.inferior, thread.thread, lane};
     services_.inferiors().at(thread.inferior).hide_inlined(focus.lane_ref(), hit.hidden_inlined);
     if (is_in_work_item(breakpoint, focus, hit) && throws_wanted_type(breakpoint, focus) &&
-        (!condition || !hit.problem.empty() || holds(*condition, focus, hit)))
+        (!condition || holds(*condition, focus, hit)))
       hit.lanes.add(lane);
   }
   if (hit.lanes.empty() || (hit.problem.empty() && is_ignored(breakpoint))) return std::nullopt;
@@ -141,9 +142,10 @@ std::optional<Hit> HitJudge::judge_location(Breakpoint& breakpoint, ThreadKey th
   return hit;
 }
 
-std::optional<Hit> HitJudge::judge_watch(Breakpoint& breakpoint, ThreadKey thread) {
+std::optional<Hit> HitJudge::judge_watch(Breakpoint& breakpoint, ThreadKey thread,
+                                         std::span<const SiteId> fired) {
   Hit hit = hit_of(breakpoint);
-  hit.watch = breakpoint.watch->check(thread);
+  hit.watch = breakpoint.watch->check(thread, fired);
   if (!hit.watch) return std::nullopt;
   if (hit.watch->has_left_scope) return hit;
   if (!is_for(breakpoint, thread) || !is_in_work_item(breakpoint, {thread.inferior, thread.thread}, hit) ||
@@ -173,7 +175,7 @@ bool HitJudge::holds(const Expression& condition, const Focus& focus, Hit& hit) 
   try {
     return condition.holds(*services_.context(focus));
   } catch (const Error& error) {
-    hit.problem = error.what();
+    note_problem(error, hit);
     return true;
   }
 }
@@ -182,7 +184,7 @@ bool HitJudge::holds(const std::string& condition, const Focus& focus, Hit& hit)
   try {
     return condition.empty() || holds(Expression::parse(condition, *services_.context(focus)), focus, hit);
   } catch (const Error& error) {
-    hit.problem = error.what();
+    note_problem(error, hit);
     return true;
   }
 }
@@ -219,8 +221,13 @@ void HitJudge::print(const std::string& format, ThreadKey thread, Hit& hit) {
       services_.observer().on_dprintf(evaluate_printf(format, *context, services_.print_options()));
     }
   } catch (const Error& error) {
-    hit.problem = error.what();
+    note_problem(error, hit);
   }
+}
+
+void HitJudge::note_problem(const Error& error, Hit& hit) {
+  if (services_.inferiors().host().target() == nullptr) throw error;
+  if (hit.problem.empty()) hit.problem = error.what();
 }
 
 bool HitJudge::is_ignored(Breakpoint& breakpoint) {

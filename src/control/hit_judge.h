@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "base/error.h"
 #include "control/breakpoints.h"
 #include "control/stop.h"
 
@@ -29,7 +30,10 @@ class HitJudge {
 
  private:
   std::optional<Hit> judge_location(Breakpoint& breakpoint, ThreadKey thread, Pc pc, LaneMask lanes);
-  std::optional<Hit> judge_watch(Breakpoint& breakpoint, ThreadKey thread);
+  std::optional<Hit> judge_watch(Breakpoint& breakpoint, ThreadKey thread,
+                                 std::span<const SiteId> fired = {});
+  // Makes the error a reason to stop. Throws it again if it is that the program has ended in a call.
+  void note_problem(const Error& error, Hit& hit);
   bool is_in_work_item(Breakpoint& breakpoint, const Focus& focus, Hit& hit);
   bool holds(const Expression& condition, const Focus& focus, Hit& hit);
   bool holds(const std::string& condition, const Focus& focus, Hit& hit);

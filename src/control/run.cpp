@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "base/interrupt_deferral.h"
 #include "runtimes/runtimes.h"
 
 namespace lanedb {
@@ -56,6 +57,17 @@ Run::~Run() {
 }
 
 Stop Run::until_stop() {
+  // An event that has been taken from a target must be seen through, so Ctrl-C is heard only between events.
+  const InterruptDeferral between_events;
+  try {
+    return wait_for_stop();
+  } catch (const Error&) {
+    if (!exit_) throw;
+    return *exit_;
+  }
+}
+
+Stop Run::wait_for_stop() {
   Target& host = *services_.inferiors().host().target();
   if (plan_) {
     Decision first = plan_->start(*view_);
@@ -208,7 +220,12 @@ Run::Outcome Run::check_on_mover() {
                ? Outcome({.reason = Stop::Reason::Blocked})
                : std::nullopt;
   }
-  if (!is_locked_) return purpose_ == Purpose::Call ? std::nullopt : take_queued_hit();
+  const bool holds_a_hit = !coordinator_.queued_.empty();
+  if (!is_locked_ && purpose_ == Purpose::Call)
+    return holds_a_hit && blocked_checks_ >= kChecksBeforeWarning
+               ? Outcome({.reason = Stop::Reason::Blocked, .focus = origin_})
+               : std::nullopt;
+  if (!is_locked_) return take_queued_hit();
 
   if (holds_devices_ && !inferior(mover_->inferior).is_device()) {
     holds_devices_ = false;
@@ -218,8 +235,7 @@ Run::Outcome Run::check_on_mover() {
   } else if (purpose_ == Purpose::Call && !coordinator_.options.locking.in_continue) {
     is_locked_ = holds_devices_ = false;
     for (Inferior* one : services_.inferiors().current()) release(*one);
-  } else if (!holds_devices_ && !coordinator_.queued_.empty() &&
-             coordinator_.queued_.rbegin()->first.inferior != 1) {
+  } else if (holds_a_hit && purpose_ != Purpose::Call) {
     return take_queued_hit();
   } else if (blocked_checks_ >= kChecksBeforeWarning && !std::exchange(has_warned_, true) &&
              target.threads().size() > 1) {
@@ -245,7 +261,7 @@ Run::Outcome Run::take_queued_hit() {
       queued.hits = coordinator_.judge_.at_site(thread, queued.pc, queued.lanes);
     }
     if (!queued.hits.empty()) return stop_for(thread, std::move(queued.hits));
-    if (is_resumed_) resume(owner, thread.thread);
+    if (is_resumed_ && !(owner.is_device() ? holds_devices_ : is_locked_)) resume(owner, thread.thread);
   }
   return std::nullopt;
 }

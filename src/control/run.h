@@ -30,6 +30,7 @@ class Run {
   using Outcome = std::optional<Stop>;
 
   // Resuming and waiting: run.cpp
+  Stop wait_for_stop();
   void resume_everything();
   void resume(Inferior& inferior, ThreadId thread);
   void release(Inferior& inferior);
@@ -83,6 +84,7 @@ class Run {
   bool single_steps_ = false;
   bool has_warned_ = false;
   std::map<int, int> passed_;
+  std::optional<Stop> exit_;  // if the program has ended in a call that a condition made
   Clock::time_point last_progress_;
   Clock::time_point last_check_;
   int blocked_checks_ = 0;

@@ -52,9 +52,7 @@ Run::Outcome Run::handle(Inferior& inferior, const Event& event) {
 
   if (const auto* change = std::get_if<ModulesChanged>(&event.what)) {
     coordinator_.change_modules(inferior, *change);
-    // The loader has just given the program's variables their first values and addresses.
-    if (!inferior.is_device() && target.threads().size() == 1 && outer_ == nullptr)
-      coordinator_.breakpoints_.arm_watchpoints();
+
     if (!event.thread) holds_devices_ ? target.resume({}) : release(inferior);
   } else if (const auto* appeared = std::get_if<DeviceAppeared>(&event.what)) {
     Inferior& device = coordinator_.add_device(appeared->device);
@@ -88,9 +86,6 @@ Run::Outcome Run::on_site(ThreadKey thread, Pc pc, LaneMask lanes, bool is_step,
                         is_planned && decision_.mode != ResumeMode::Continue;
   if (has_site && !is_stale && outer_ == nullptr) {
     for (Hit& hit : coordinator_.judge_.at_site(thread, pc, lanes)) hits.push_back(std::move(hit));
-    // A condition may call a function that ends the program.
-    if (owner.target() == nullptr)
-      return Stop{.reason = Stop::Reason::Exited, .exit = coordinator_.last_exit_.value_or(Exited{})};
   }
   if (is_planned && !hits.empty()) pass_over_other_work_items(hits, lanes);
   if (!hits.empty() && (!mover_ || is_mover(thread) || hits.front().watch))
@@ -186,7 +181,14 @@ Run::Outcome Run::on_fork(ThreadKey thread, const Forked& fork) {
   services_.observer().on_fork(fork);
   if (fork.followed_child) {
     coordinator_.queued_.clear();
-    if (mover_ && !is_mover(thread)) abandon_plan();
+    coordinator_.postponed_.clear();
+    // The child's thread has another number, but the same frames: the step goes on in it.
+    if (mover_) mover_ = thread;
+    if (plan_) {
+      view_.emplace(inferior(thread.inferior), LaneRef{thread.thread}, services_.runtimes(),
+                    coordinator_.skips);
+      follow(std::exchange(decision_, {}));
+    }
   }
   const std::string detail = fmt::format("{}forked process {}", fork.is_vfork ? "v" : "", fork.child);
   return stop_or_resume(thread, coordinator_.judge_.on_event(thread, kind, detail));
@@ -217,6 +219,7 @@ Run::Outcome Run::on_exit(Inferior& inferior, const Exited& exit) {
   const Stop stop = {.reason = Stop::Reason::Exited, .exit = exit, .pid = inferior.target()->info().pid};
   inferior.target()->lend_terminal(false);
   coordinator_.last_exit_ = exit;
+  if (outer_ != nullptr) outer_->exit_ = stop;
   coordinator_.end(Coordinator::Ending::Exited);
   return stop;
 }

@@ -1,5 +1,6 @@
 #include "control/sites.h"
 
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -20,7 +21,6 @@ struct Sites::Table {
 
   Target* target = nullptr;
   std::unordered_map<Pc, Site> by_address;
-  std::unordered_map<SiteId, Pc> by_id;
 };
 
 struct Sites::Holder {
@@ -59,7 +59,6 @@ void Sites::Table::release(const Holder& holder) {
   std::erase(site.holders, &holder);
   if (!site.holders.empty()) return update_filter(site);
   const SiteId id = site.id;
-  by_id.erase(id);
   by_address.erase(holder.pc);
   target->remove(id);
 }
@@ -78,7 +77,6 @@ SiteLease Sites::lease(Pc pc, const SiteFilter* filter) {
   if (!has_site_at(pc)) {
     const SiteId id = table_->target->insert({.address = generic_address(pc)});
     table_->by_address[pc].id = id;
-    table_->by_id[id] = pc;
   }
   auto holder = std::make_shared<Holder>();
   holder->table = table_;
@@ -92,11 +90,6 @@ SiteLease Sites::lease(Pc pc, const SiteFilter* filter) {
 
 bool Sites::has_site_at(Pc pc) const {
   return table_->by_address.contains(pc);
-}
-
-std::optional<Pc> Sites::address_of(SiteId site) const {
-  const auto found = table_->by_id.find(site);
-  return found == table_->by_id.end() ? std::nullopt : std::optional(found->second);
 }
 
 }  // namespace lanedb

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "base/address.h"
 #include "base/ids.h"
@@ -25,7 +24,6 @@ class Sites {
   // `filter`, if not null, says which hits this holder cares for. Throws if the site cannot be inserted.
   SiteLease lease(Pc pc, const SiteFilter* filter = nullptr);
   bool has_site_at(Pc pc) const;
-  std::optional<Pc> address_of(SiteId site) const;
 
  private:
   struct Table;

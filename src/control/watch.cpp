@@ -82,6 +82,7 @@ void Watch::arm() {
   if (const std::optional<Focus> focus = frame_ ? find_frame() : any_focus()) read(*focus);
   place_sites();
   if (return_pc_) return_site_ = home().sites().lease(*return_pc_);
+  is_armed_ = true;
 }
 
 void Watch::disarm() {
@@ -92,6 +93,7 @@ void Watch::disarm() {
 }
 
 void Watch::forget_sites() {
+  is_armed_ = false;
   sites_.clear();
   watched_.clear();
   return_site_.reset();
@@ -150,7 +152,7 @@ bool Watch::ends_at(ThreadKey thread, Pc pc) {
   return pc == return_pc_ && thread == owner_.key() && !find_frame();
 }
 
-std::optional<WatchReport> Watch::check(ThreadKey thread) {
+std::optional<WatchReport> Watch::check(ThreadKey thread, std::span<const SiteId> fired) {
   WatchReport report = {.expression = text_, .is_hardware = is_hardware_, .old_value = value_};
   if (frame_ && !find_frame()) {
     report.has_left_scope = true;
@@ -159,8 +161,12 @@ std::optional<WatchReport> Watch::check(ThreadKey thread) {
   const Focus focus = focus_for(thread);
   // Once the epilogue has taken the frame down, its locals cannot be found and would seem to have changed.
   if (frame_ && focus.level == 0 && is_about_to_return(focus)) return std::nullopt;
+  // The last site is on the value itself. A write to a pointer that leads there is no access to it.
+  const bool was_accessed =
+      !sites_.empty() && std::find(fired.begin(), fired.end(), sites_.back()) != fired.end();
   read(focus);
   place_sites();
+  if (kind_ != BreakpointKind::Write && !was_accessed) return std::nullopt;
   report.new_value = value_;
   report.has_changed = differ(report.old_value, value_);
   if (kind_ == BreakpointKind::Read) report.has_changed = false;

@@ -31,6 +31,8 @@ class Watch {
   // Takes the present value as the old one, and starts watching.
   void arm();
   void disarm();
+  // A value that could not be read is tried again, unless it is a frame's.
+  bool is_armed() const { return is_armed_ && (value_ || frame_); }
   // Its process is gone.
   void forget_sites();
 
@@ -42,7 +44,7 @@ class Watch {
     return !is_hardware_ && (!frame_ || thread == owner_.key());
   }
   // With everything stopped, after an access by `thread`. Nothing if that access is of no interest.
-  std::optional<WatchReport> check(ThreadKey thread);
+  std::optional<WatchReport> check(ThreadKey thread, std::span<const SiteId> fired);
   // Where to evaluate its condition.
   Focus focus_for(ThreadKey thread);
 
@@ -67,6 +69,7 @@ class Watch {
   std::optional<Pc> return_pc_;
   SiteLease return_site_;
   bool is_hardware_ = true;
+  bool is_armed_ = false;
   std::optional<Value> value_;
   Dependencies dependencies_;
   std::vector<MemoryRange> watched_;

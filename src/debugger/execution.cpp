@@ -62,12 +62,7 @@ void Execution::attach(int pid) {
 
 void Execution::adopt(std::shared_ptr<Target> target) {
   last_stop_.reset();
-  try {
-    coordinator_.adopt(std::move(target));
-  } catch (const Error&) {
-    debugger_.set_focus(debugger_.focus_on(debugger_.host()));
-    throw;
-  }
+  coordinator_.adopt(std::move(target));
   debugger_.set_focus(debugger_.focus_on(debugger_.host()));
 }
 
@@ -189,6 +184,8 @@ Stop Execution::run_until(const std::vector<CodeLocation>& places, bool only_in_
   for (const CodeLocation& place : places) {
     if (place.module == modules.module_at(place.pc)) addresses.push_back(place.pc);
   }
+  if (addresses.empty())
+    throw Error(ErrorKind::Usage, "That location has no code in the selected thread's inferior.");
   RunUntil plan(std::move(addresses), debugger_.focus().level, only_in_frame);
   return move(plan);
 }
@@ -219,6 +216,9 @@ void Execution::force_return(const std::optional<Value>& result) {
     const Value converted = cast(*result, *type);
     bytes.assign(converted.bytes().begin(), converted.bytes().end());
   }
+  // Storing the result can fail, and the frame must then still be there.
+  if (!bytes.empty() && frame.caller() != nullptr)
+    inferior.target()->set_returned_value(focus.lane_ref(), *type, bytes);
   frame.stack().pop(frame);
   inferior.forget_stacks();
   focus.level = 0;
@@ -244,11 +244,19 @@ Bytes Execution::call(const Focus& focus, Pc function, const Type& result,
   const int hidden = inferior.stack(focus.lane_ref()).hidden_inlined();
   std::unique_ptr<PendingCall> pending = calls->begin(focus.lane_ref(), function, result, arguments);
   const SchedulerLocking& locking = coordinator_.options.locking;
-  Stop stop =
-      Run(coordinator_, Run::Purpose::Call, focus, locking.in_calls || locking.in_continue).until_stop();
+  debugger_.breakpoints().note_program_changed();
+  Stop stop;
+  Bytes bytes;
+  try {
+    stop = Run(coordinator_, Run::Purpose::Call, focus, locking.in_calls || locking.in_continue).until_stop();
+    if (stop.reason == Stop::Reason::CallReturned) bytes = pending->result();
+  } catch (const Error&) {
+    if (inferior.target() != nullptr) pending->restore();
+    inferior.forget_stacks();
+    throw;
+  }
   if (stop.reason != Stop::Reason::CallReturned)
     fail_call(focus, function, std::move(pending), std::move(stop));
-  Bytes bytes = pending->result();
   pending->restore();
   inferior.forget_stacks(*focus.thread);
   inferior.hide_inlined(focus.lane_ref(), hidden);

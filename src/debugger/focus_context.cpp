@@ -87,6 +87,7 @@ Bytes FocusContext::call(Pc function, const Type& result, std::span<const CallAr
 }
 
 void FocusContext::program_changed() {
+  debugger_.breakpoints().note_program_changed();
   for (Inferior* inferior : debugger_.inferiors()) inferior->forget_stacks();
 }
 

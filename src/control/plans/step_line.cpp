@@ -1,6 +1,6 @@
 #include "control/plans/step_line.h"
 
-#include "base/error.h"
+#include <utility>
 
 namespace lanedb {
 namespace {
@@ -22,7 +22,7 @@ Decision StepLine::start(ThreadView& thread) {
   if (!top.line) {
     if (top.kind == FrameKind::Signal) return decide(thread);
     const std::optional<ReturnTo> caller = ReturnTo::caller_of(thread, 0);
-    if (top.id.function == 0) throw Error(ErrorKind::Usage, "Cannot find bounds of current function");
+
     return caller ? wait(thread, caller) : Decision::run_to({});
   }
   if (kind_ == Kind::Into && thread.enter_inlined_call()) return Decision::done();

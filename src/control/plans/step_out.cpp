@@ -27,9 +27,10 @@ Decision StepOut::on_stop(ThreadView& thread) {
   return inlined_ ? leave_inlined(thread) : Decision::done();
 }
 
-Decision StepOut::on_rejoin(ThreadView& /*thread*/) {
+Decision StepOut::on_rejoin(ThreadView& thread) {
   has_result_ = false;
-  return Decision::done();
+  // An inlined function with a barrier is left and entered again at each change of work-item.
+  return inlined_ ? leave_inlined(thread) : Decision::done();
 }
 
 Decision StepOut::leave_inlined(ThreadView& thread) {

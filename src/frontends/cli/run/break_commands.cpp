@@ -261,7 +261,7 @@ void Maker::add_watch(std::string_view arguments, BreakpointKind kind) {
 
 void Maker::add_catch(std::string_view arguments, BreakpointKind kind, bool is_temporary) {
   BreakpointRequest request = {.kind = kind, .is_temporary = is_temporary, .forces_condition = true};
-  if (!arguments.starts_with("if ") && kind <= BreakpointKind::Catch)
+  if (!arguments.starts_with("if ") && (kind == BreakpointKind::Throw || kind == BreakpointKind::Catch))
     request.text = take_expression(arguments);
   Pattern{request.text}.matches("");
   parse_clauses(session_, arguments, request);

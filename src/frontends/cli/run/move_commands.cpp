@@ -11,7 +11,6 @@
 #include "frontends/cli/run/run_commands.h"
 #include "frontends/cli/view/frame_text.h"
 #include "frontends/cli/view/source_text.h"
-#include "values/convert.h"
 
 namespace lanedb::cli {
 namespace {
@@ -46,9 +45,6 @@ class Mover {
   void repeat(std::string_view count, const std::function<Stop()>& action);
   void ignore_current_hits(std::int64_t count);
   std::vector<CodeLocation> resolve(std::string_view location);
-  std::int64_t number(std::string_view expression) {
-    return to_integer(debugger_.evaluate(expression, debugger_.focus()));
-  }
   int parse_signal(std::string_view name);
   void say(const std::string& text) {
     if (session_.interpreter.from_terminal()) session_.console.write(text);
@@ -62,7 +58,7 @@ class Mover {
 
 void Mover::resume(std::string_view count) {
   if (!debugger_.is_live()) execution_.require_thread();
-  if (!count.empty()) ignore_current_hits(number(count) - 1);
+  if (!count.empty()) ignore_current_hits(session_.evaluate_integer(count) - 1);
   say("Continuing.\n");
   reporter_->report([&] { return execution_.resume(); });
 }
@@ -92,7 +88,7 @@ void Mover::step_lines(std::string_view count, StepLine::Kind kind) {
 
 void Mover::repeat(std::string_view count, const std::function<Stop()>& action) {
   execution_.require_thread();
-  for (std::int64_t left = count.empty() ? 1 : number(count); left > 0; left--) {
+  for (std::int64_t left = count.empty() ? 1 : session_.evaluate_integer(count); left > 0; left--) {
     if (reporter_->report(action, left == 1).reason != Stop::Reason::PlanDone) break;
   }
 }
@@ -164,7 +160,7 @@ int Mover::parse_signal(std::string_view name) {
   execution_.require_thread();
   if (name.empty()) throw Error(ErrorKind::Usage, "Argument required (signal number).");
   if (const std::optional<int> known = find_signal(name)) return *known;
-  const std::int64_t signal = number(name);
+  const std::int64_t signal = session_.evaluate_integer(name);
   if (signal < 0 || signal > kLastSignal)
     throw Error(ErrorKind::Usage, "No signal has the number {}.", signal);
   return static_cast<int>(signal);

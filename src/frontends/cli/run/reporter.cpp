@@ -168,6 +168,9 @@ void Reporter::print_hits(const Stop& stop) {
       print_watch(hit, lead);
     } else if (shown == nullptr) {
       shown = &hit;
+    } else if ((hit.lanes & shown->lanes) != hit.lanes) {
+      console.print("[{} {} is hit too, {}]\n", breakpoint_title(hit.kind, hit.is_temporary), hit.number,
+                    lanes_text(hit.lanes));
     }
   }
   if (shown == nullptr) return;
