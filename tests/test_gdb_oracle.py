@@ -1,11 +1,12 @@
 """Give GDB and lanedb the commands in tests/oracle/*.commands, and compare their answers.
 
-The files have a transcript's header, then one command on each line. oracle/differences.toml lists where the two
-may differ.
+The files have a transcript's header, then one command on each line. oracle/differences.toml lists where
+the two may differ.
 """
 
 import os
 import re
+import resource
 import subprocess
 
 import pytest
@@ -45,7 +46,8 @@ def answers(debugger, program, commands, folder):
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         env={"PATH": os.environ["PATH"], "LC_ALL": "C.UTF-8"},
-        cwd=folder,  # where a crash leaves its core file
+        cwd=folder,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, (0, 0)),
         timeout=300,
     ).stdout.decode(errors="replace")
     parts = output.split(SEPARATOR)[1:]

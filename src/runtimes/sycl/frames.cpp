@@ -55,6 +55,38 @@ std::string without_parameters(std::string_view component) {
                                                 : std::string(name);
 }
 
+std::int64_t lambda_number(std::string_view lambda) {
+  const std::size_t hash = lambda.rfind('#');
+  return parse_integer(lambda.substr(hash + 1, lambda.size() - hash - 2)).value_or(1);
+}
+
+// `lambdas` are nested, outermost first. The compiler numbers those of each signature apart, so only command
+// groups, and the kernel in each, can be counted. `line` is the innermost's, or 0.
+std::string lambda_label(const std::vector<std::string_view>& lambdas, int line) {
+  const bool is_in_group = !lambdas.empty() && lambdas[0].starts_with("{lambda(sycl::_V1::handler&)");
+  const bool is_kernel = lambdas.size() == 2 && lambda_number(lambdas[1]) == 1 &&
+                         (lambdas[1].starts_with("{lambda(sycl::") || lambdas[1].starts_with("{lambda()"));
+  if (is_in_group && (lambdas.size() == 1 || is_kernel))
+    return fmt::format("$_{}", 2 * (lambda_number(lambdas[0]) - 1) + is_kernel);
+  return line > 0 ? fmt::format("$_L{}", line) : "lambda";
+}
+
+// A demangled name without parameters or long template arguments, and with nested lambdas as one.
+std::string shorten(std::string_view demangled, int line) {
+  std::vector<std::string> parts;
+  std::vector<std::string_view> lambdas;
+  for (const std::string_view component : split_scopes(demangled)) {
+    if (!component.starts_with("{lambda")) {
+      parts.push_back(without_parameters(component));
+      continue;
+    }
+    if (!lambdas.empty() && parts.size() >= 2 && parts.back() == "operator()") parts.resize(parts.size() - 2);
+    lambdas.push_back(component);
+    parts.push_back(lambda_label(lambdas, line));
+  }
+  return without_abi_tags(join(parts, "::"));
+}
+
 }  // namespace
 
 bool has_kernels(const Module& module) {
@@ -74,36 +106,14 @@ std::optional<CodeRole> role_of(const CodePlace& place) {
   return std::nullopt;
 }
 
-std::string shorten(std::string_view demangled) {
-  std::vector<std::string> parts;
-  std::optional<std::int64_t> lambda;
-  for (const std::string_view component : split_scopes(demangled)) {
-    if (!component.starts_with("{lambda")) {
-      parts.push_back(without_parameters(component));
-      continue;
-    }
-    const std::size_t hash = component.rfind('#');
-    const std::int64_t number =
-        parse_integer(component.substr(hash + 1, component.size() - hash - 2)).value_or(1);
-    if (lambda && parts.size() >= 2 && parts.back() == "operator()") {
-      parts.resize(parts.size() - 2);
-      *lambda += number;
-    } else {
-      lambda = 2 * (number - 1);
-    }
-    parts.push_back(fmt::format("$_{}", *lambda));
-  }
-  return without_abi_tags(join(parts, "::"));
-}
-
 std::optional<std::string> short_name(const CodePlace& place) {
   if (const std::string_view entry = entry_name(place); !entry.empty()) {
     constexpr std::string_view kDemangledPrefix = "typeinfo name for ";
     const std::string name = demangle(entry);
-    if (!name.starts_with(kDemangledPrefix)) return std::nullopt;
+    if (!name.starts_with(kDemangledPrefix)) return "kernel";
     // The class that names a kernel is often declared where it is launched.
     constexpr std::string_view kLambdaScope = "operator()::";
-    const std::string kernel = shorten(name.substr(kDemangledPrefix.size()));
+    const std::string kernel = shorten(name.substr(kDemangledPrefix.size()), 0);
     const std::size_t inner = kernel.rfind(kLambdaScope);
     return "kernel " + kernel.substr(inner == std::string::npos ? 0 : inner + kLambdaScope.size());
   }
@@ -114,7 +124,12 @@ std::optional<std::string> short_name(const CodePlace& place) {
       is_kernel_code(*place.module) && function && function->name.starts_with("operator()");
   if (!contains(linkage_name, "4sycl3_V1") && !is_lambda_in_kernel) return std::nullopt;
   const std::string name = demangle(linkage_name);
-  return name == linkage_name ? std::nullopt : std::optional(shorten(split_function_name(name).qualified));
+  const bool is_call_operator = function && function->name.starts_with("operator()");
+  const int line = is_call_operator ? function->declaration.line : 0;
+  if (name != linkage_name) return shorten(split_function_name(name).qualified, line);
+  // Some of DPC++'s names are beyond the demangler.
+  if (!function || function->name.empty()) return std::nullopt;
+  return is_call_operator ? lambda_label({}, line) + "::operator()" : without_parameters(function->name);
 }
 
 }  // namespace lanedb::sycl

@@ -2,7 +2,6 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 
 #include "runtimes/runtime.h"
 
@@ -14,10 +13,5 @@ bool has_kernels(const Module& module);
 std::optional<CodeRole> role_of(const CodePlace& place);
 // Absent if the function's own name will do.
 std::optional<std::string> short_name(const CodePlace& place);
-
-// A demangled name without parameters or long template arguments, and with its lambdas as one `$_N`. The
-// lambdas of a function count 0, 2, 4..., and the kernel within each is the next number: their order in a
-// typical source.
-std::string shorten(std::string_view demangled);
 
 }  // namespace lanedb::sycl
