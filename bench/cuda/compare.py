@@ -22,7 +22,8 @@ MILLION = 1 << 20
 class Session:
     def __init__(self, debugger: str, program: Path, limit: float):
         self.is_peer = "cuda-gdb" in debugger
-        self.child = pexpect.spawn(debugger, ["-q", "-nx", str(program)], echo=False, encoding="utf-8", timeout=limit)
+        arguments = ["-q", "-nx", str(program)]
+        self.child = pexpect.spawn(debugger, arguments, echo=False, encoding="utf-8", timeout=limit)
         self.child.delaybeforesend = None
         self.child.expect(PROMPT)
         for setting in ("confirm off", "height 0", "width 0", "style enabled off"):
@@ -55,7 +56,7 @@ def session(debugger: str, program: Path, limit: float) -> Iterator[Session]:
     opened = Session(debugger, program, limit)
     try:
         yield opened
-        opened.child.sendline("q\nquit")
+        opened.child.sendline("quit")
         opened.child.expect(pexpect.EOF)
     finally:
         opened.child.close(force=True)
@@ -64,7 +65,10 @@ def session(debugger: str, program: Path, limit: float) -> Iterator[Session]:
 def first_screen(debugger: Session) -> float:
     debugger.launch(MILLION)
     debugger.time("set height 50")
-    return debugger.time("info cuda threads" if debugger.is_peer else "info threads", "chain.cu", PAGER)
+    seconds = debugger.time("info cuda threads" if debugger.is_peer else "info threads", "chain.cu", PAGER)
+    if debugger.child.after == PAGER:
+        debugger.time("q")
+    return seconds
 
 
 def fifty_steps(debugger: Session) -> float:
@@ -77,7 +81,8 @@ def far_work_item(debugger: Session) -> float:
     return debugger.search(MILLION, "if i == 1000000" if debugger.is_peer else "workitem 1000000", 1000000)
 
 
-WORK: dict[str, Callable[[Session], float]] = {
+Work = Callable[[Session], float]
+WORK: dict[str, Work] = {
     "Launch to first stop": lambda debugger: debugger.launch(MILLION),
     "First screen of `info threads`": first_screen,
     "50 `next`": fifty_steps,
@@ -87,7 +92,7 @@ WORK: dict[str, Callable[[Session], float]] = {
 }
 
 
-def measure(work: Callable[[Session], float], debugger: str, program: Path, options: argparse.Namespace) -> str:
+def measure(work: Work, debugger: str, program: Path, options: argparse.Namespace) -> str:
     times: list[float] = []
     while len(times) < options.repeats and sum(times) < options.limit / 3:
         try:

@@ -406,7 +406,14 @@ class RealDriver final : public Driver {
   RealDriver& operator=(const RealDriver&) = delete;
 
   ~RealDriver() override {
-    if (api_) TRY(finalize, );
+    if (api_) {
+      // The library waits for ever to finish an event that has not been acknowledged.
+      for (CUDBGEvent event{}; TRY(getNextEvent, CUDBG_EVENT_QUEUE_TYPE_SYNC, &event) == CUDBG_SUCCESS &&
+                               event.kind != CUDBG_EVENT_INVALID;)
+        owes_acknowledgement_ = true;
+      if (owes_acknowledgement_) TRY(acknowledgeSyncEvents, );
+      TRY(finalize, );
+    }
     event_wake_fd = -1;
   }
 

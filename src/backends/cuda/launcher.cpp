@@ -21,6 +21,17 @@ bool is_driver(const ModuleImage& image) {
   return base_name(image.path).starts_with("libcuda.so");
 }
 
+std::string announcement_of(Device& device) {
+  const std::vector<ModuleImage> modules = device.modules();
+  const bool is_optimized = std::none_of(modules.begin(), modules.end(), [](const ModuleImage& image) {
+    return ElfFile(image.path, *image.contents).section(".debug_info") != nullptr;
+  });
+  return fmt::format("The program runs kernels on {}.{}", device.info().device->name,
+                     is_optimized ? " Under a debugger, its driver can lose a fault at the very end of a "
+                                    "kernel that was built without -G."
+                                  : "");
+}
+
 // A process that joins the driver's debugger interface when it loads the driver.
 class Host final : public ForwardingTarget {
  public:
@@ -82,8 +93,7 @@ class Host final : public ForwardingTarget {
         return Event{std::nullopt, Exited{0, signal}};
       }
       if (std::shared_ptr<Device> device = link_->take_new_device()) {
-        const std::string notice =
-            fmt::format("The program runs kernels on {}.", device->info().device->name);
+        const std::string notice = announcement_of(*device);
         return Event{std::nullopt, DeviceAppeared{std::move(device), notice}};
       }
       catch_up();

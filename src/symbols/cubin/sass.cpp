@@ -5,7 +5,7 @@
 namespace lanedb::cubin {
 namespace {
 
-// NVIDIA does not publish the encoding. These are read from nvdisasm's listings, and a test compares them.
+// NVIDIA does not publish the encoding. These are read from nvdisasm's listings.
 enum Operation : unsigned {
   kMov = 0x002,
   kSel = 0x007,

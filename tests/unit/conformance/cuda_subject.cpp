@@ -40,13 +40,15 @@ class CudaSubject final : public HostedSubject {
           .locations.at(0)
           .pc;
     };
-    return {64,
-            {start(0), start(1)},
-            {start(1), start(2)},
-            generic_address(module_.find_symbol("out").value().address)};
+    return {64, {start(0), start(1)}, {start(1), start(2)}, generic_address(address_of_out())};
   }
 
  private:
+  std::uint64_t address_of_out() const {
+    const Unit& unit = *module_.debug_info()->units().at(0);
+    return unit.variable(*unit.find("out").at(0))->location().otherwise.at(0).a;
+  }
+
   Module module_;
 };
 
