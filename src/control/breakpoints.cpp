@@ -183,8 +183,17 @@ void Breakpoints::inferior_ended(Inferior& inferior) {
 }
 
 void Breakpoints::explain_misses() {
-  for (auto& [number, breakpoint] : by_number_)
+  for (auto& [number, breakpoint] : by_number_) {
     explain(breakpoint, services_.inferiors().host(), nullptr, true);
+    const std::optional<Dim3>& id = breakpoint.filter.work_item;
+    if (id && breakpoint.is_enabled && breakpoint.hit_count == 0 && breakpoint.warnings.empty()) {
+      warn_once(breakpoint,
+                fmt::format("Breakpoint {}: work-item {{{}, {}, {}}} never reached it{}. Ids have X first, "
+                            "the reverse of SYCL's order.",
+                            number, (*id)[0], (*id)[1], (*id)[2],
+                            breakpoint.condition.empty() ? "" : " with its condition true"));
+    }
+  }
 }
 
 void Breakpoints::arm_watchpoints() {
