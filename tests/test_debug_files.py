@@ -44,7 +44,9 @@ def test_debug_link(program, tmp_path):
 
 def test_debug_file_of_another_build_is_ignored(program, tmp_path):
     strip_to(program, tmp_path / "names.debug")
-    run("objcopy", "--only-keep-debug", build("symbols/names.cpp", compiler="clang"), tmp_path / "names.debug")
+    run(
+        "objcopy", "--only-keep-debug", build("symbols/names.cpp", compiler="clang"), tmp_path / "names.debug"
+    )
     check(debug(program, "print hidden"), "No symbol")
 
 
@@ -58,13 +60,18 @@ def test_missing_dwo_leaves_lines(tmp_path):
     run("gcc", "-g", "-gsplit-dwarf", "-c", PROGRAMS / "stack/frames.c", "-o", tmp_path / "frames.o")
     run("gcc", tmp_path / "frames.o", "-o", tmp_path / "frames")
     (tmp_path / "frames.dwo").unlink()
-    check(debug(tmp_path / "frames", "break compare", "run", "backtrace"), "compare () at ...frames.c", "main ()")
+    check(
+        debug(tmp_path / "frames", "break compare", "run", "backtrace"),
+        "compare () at ...frames.c",
+        "main ()",
+    )
 
 
 def test_system_library_by_build_id_with_indirect_function():
     output = debug(build("stack/frames.c"), "start", "break qsort", "continue")
     check(output, "qsort (", "n=2", "msort.c")
-    output = debug(build("stack/frames.c"), "start", "break strcmp", "continue", "backtrace")
+    commands = ["set environment LD_BIND_NOW=1", "start", "break strcmp", "continue", "backtrace"]
+    output = debug(build("stack/frames.c"), *commands)
     assert re.search(r"#0 +__strcmp_\w+ .*\n#1 .* main", output), output
 
 

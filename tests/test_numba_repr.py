@@ -28,7 +28,7 @@ def compare(tmp_path, seed, rounds):
     got = [part.partition(">>")[0] for part in shown.stdout.split("<<")[1:]]
     wanted = json.loads(expected.read_text())
     assert len(got) == len(wanted), shown.stderr
-    different = [f"got\n{a}\nwanted\n{b}\n" for a, b in zip(got, wanted) if a != b]
+    different = [f"got\n{a}\nwanted\n{b}\n" for a, b in zip(got, wanted, strict=True) if a != b]
     assert not different, f"{len(different)} of {len(wanted)} differ:\n" + "\n".join(different[:8])
 
 

@@ -52,7 +52,11 @@ def write_functions(seed, count):
     lines = []
     for number in range(count):
         body = ["b = 0", "c = n + 1", "d = 4", *statements(dice, 0, False)]
-        lines += [f"def f{number}(n, a):", *("    " + line for line in body), f"    return {dice.choice(NAMES)}"]
+        lines += [
+            f"def f{number}(n, a):",
+            *("    " + line for line in body),
+            f"    return {dice.choice(NAMES)}",
+        ]
     return "\n".join(lines) + "\n"
 
 
@@ -97,7 +101,10 @@ def trace_in_debugger(folder, count, runs, optimization):
         timeout=900,
     ).stdout
     return [
-        [(int(stop.split()[0]), dict(re.findall(r"^(\w+) = (.*)$", stop, re.M))) for stop in call.split("@")[1:]]
+        [
+            (int(stop.split()[0]), dict(re.findall(r"^(\w+) = (.*)$", stop, re.M)))
+            for stop in call.split("@")[1:]
+        ]
         for call in output.split("@call")[1:]
     ]
 
@@ -108,7 +115,7 @@ def find_faults(source, *runs):
         [stop for stop in run if not re.match(r"\s*(for|break|continue)\b", source[stop[0]])] + [(0, {})]
         for run in runs
     )
-    for (line, truth), (stop, variables) in zip(python_run, debugger_run):
+    for (line, truth), (stop, variables) in zip(python_run, debugger_run, strict=False):
         if stop != line:
             yield f"stopped at {stop} instead of {line}"
             return
@@ -126,7 +133,7 @@ def compare(folder, seed, count):
     wanted = trace_in_python(text, count)
     got = trace_in_debugger(folder, count, wanted, "0")
     assert len(got) == len(wanted)
-    faults = [fault for runs in zip(wanted, got) for fault in find_faults(source, *runs)]
+    faults = [fault for runs in zip(wanted, got, strict=True) for fault in find_faults(source, *runs)]
     assert not faults, f"in {folder}/made.py:\n" + "\n".join(dict.fromkeys(faults))
     values = [value for run in got for _, variables in run for value in variables.values()]
     assert values.count("<optimized out>") < len(values) / 3

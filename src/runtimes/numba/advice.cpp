@@ -39,9 +39,9 @@ Script find_script(const std::string& typed, Catalog& catalog, int pid) {
   return {};
 }
 
-bool asks_for_debug_info(int pid) {
+bool has_setting(int pid, std::string_view setting) {
   const std::vector<std::string> environment = process_strings(pid, "environ");
-  return std::find(environment.begin(), environment.end(), "NUMBA_DEBUGINFO=1") != environment.end();
+  return std::find(environment.begin(), environment.end(), setting) != environment.end();
 }
 
 std::string cache_advice(const PythonSource* source, int line) {
@@ -79,7 +79,7 @@ std::optional<std::string> advise_on_bare_code(const BreakpointReview& review, C
       review.loaded ? std::span(&review.loaded, 1) : review.modules.modules();
   if (name.empty() || std::none_of(modules.begin(), modules.end(), lacks_it)) return std::nullopt;
   const std::string cache = cache_advice(script.source.get(), spec.line);
-  if (!cache.empty() && asks_for_debug_info(pid))
+  if (!cache.empty() && has_setting(pid, "NUMBA_DEBUGINFO=1"))
     return fmt::format("Numba loaded {} from a stale cache, without debug information; {}.", name, cache);
   return fmt::format(
       "Numba compiled {} without debug information; add debug=True to its decorator, or set "
@@ -104,6 +104,17 @@ std::optional<std::string> advise_on_optimized_code(const BreakpointReview& revi
   return std::nullopt;
 }
 
+std::optional<std::string> advise_on_kernel(const BreakpointReview& review, int pid) {
+  for (const CodeLocation& location : review.locations) {
+    const bool is_kernel = location.function && location.module->kind() == ModuleKind::Device &&
+                           is_numba_function(*location.function);
+    if (is_kernel && !location.module->symbols_containing("dpex_kernel").empty() && pid != 0 &&
+        !has_setting(pid, "NUMBA_DPEX_OPT=0"))
+      return "numba-dpex optimizes kernels, which loses variables, unless NUMBA_DPEX_OPT=0 is set.";
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<std::string> advise(const BreakpointReview& review, Catalog& catalog, int pid) {
@@ -111,6 +122,7 @@ std::optional<std::string> advise(const BreakpointReview& review, Catalog& catal
   const bool is_python_file = spec.file.ends_with(".py");
   if (!is_python_file && (spec.kind != LocationSpec::Kind::Function || !spec.file.empty()))
     return std::nullopt;
+  if (auto advice = advise_on_kernel(review, pid)) return advice;
   if (review.loaded && review.loaded->kind() != ModuleKind::Jit) return std::nullopt;
   if (auto advice = advise_on_optimized_code(review, catalog)) return advice;
   if (!review.has_exited && pid != 0) return advise_on_bare_code(review, catalog, pid);

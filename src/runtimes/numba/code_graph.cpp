@@ -101,7 +101,8 @@ std::vector<bool> CodeGraph::reachable(const std::vector<std::size_t>& starts,
   return is_reached;
 }
 
-std::optional<CodeGraph::Loop> CodeGraph::outermost_loop() const {
+std::vector<CodeGraph::Loop> CodeGraph::loops() const {
+  std::vector<Loop> all;
   std::vector<bool> is_earlier(blocks_.size());
   for (const std::size_t header : order_) {
     const std::vector<bool> after = reachable(blocks_[header].successors, is_earlier);
@@ -115,11 +116,16 @@ std::optional<CodeGraph::Loop> CodeGraph::outermost_loop() const {
       std::vector<std::size_t> next = blocks_[test].successors;
       if (!is_in_loop(test) || std::all_of(next.begin(), next.end(), is_in_loop)) continue;
       std::erase_if(next, [&](std::size_t block) { return !is_in_loop(block); });
-      return Loop{header, test, reachable(next, is_earlier)};
+      all.push_back({header, test, reachable(next, is_earlier)});
+      break;
     }
-    break;
   }
-  return std::nullopt;
+  return all;
+}
+
+std::optional<CodeGraph::Loop> CodeGraph::outermost_loop() const {
+  const std::vector<Loop> all = loops();
+  return all.empty() ? std::nullopt : std::optional(all.front());
 }
 
 }  // namespace lanedb::numba

@@ -48,6 +48,8 @@ class CodeGraph {
     std::size_t test = 0;    // the first block that can leave it
     std::vector<bool> body;  // what follows the test, up to the jumps back
   };
+  // Outer ones first.
+  std::vector<Loop> loops() const;
   std::optional<Loop> outermost_loop() const;
 
  private:

@@ -122,7 +122,7 @@ std::vector<LineRow> CompiledFunction::corrected_rows(const LineTable& table) co
     line_flow_ = std::make_unique<LineFlow>(
         module_, function_, table, header,
         [this](const CodeGraph& graph, std::vector<int>& lines) { correct_lines(graph, lines); },
-        find_definitions(table));
+        find_definitions(table), origin_.source.get());
     if (line_flow_->is_usable()) return line_flow_->rows(module_, origin_.file);
     line_flow_.reset();
   }
@@ -151,26 +151,42 @@ std::unique_ptr<SlotFlow> CompiledFunction::follow(std::vector<Slot> slots) cons
   };
   if (!traffic() || slots.size() > SlotFlow::kMaxSlots || std::any_of(slots.begin(), slots.end(), can_move))
     return nullptr;
+  return std::make_unique<SlotFlow>(*graph_(), *traffic(), std::move(slots),
+                                    [this](Pc pc) { return written_line(pc); });
+}
+
+int CompiledFunction::written_line(Pc pc) const {
   const LineTable& current = function_.unit->lines();
-  const LineTable& table = written_lines_.rows().empty() ? current : written_lines_;
-  return std::make_unique<SlotFlow>(*graph_(), *traffic(), std::move(slots), [&](Pc pc) {
-    const auto match = table.find(module_.file_address(pc));
-    return match ? match->row->line : 0;
-  });
+  const auto match =
+      (written_lines_.rows().empty() ? current : written_lines_).find(module_.file_address(pc));
+  return match ? match->row->line : 0;
 }
 
 // The block that tests the loop's iterator copies the index to a slot that is cleared only in other blocks.
-std::optional<Place> CompiledFunction::loop_index() const {
-  const std::optional<CodeGraph::Loop> loop =
-      origin_.loop && traffic() ? graph_()->outermost_loop() : std::nullopt;
-  if (!loop) return std::nullopt;
+std::optional<Place> CompiledFunction::index_of(const CodeGraph::Loop& loop) const {
   std::set<Place> left;
-  for (const StackAccess& access : traffic()->accesses[loop->test])
+  for (const StackAccess& access : traffic()->accesses[loop.test])
     if (access.is_store && access.extent.size == 8 && !access.constant) left.insert(access.extent.place);
-  for (const StackAccess& access : traffic()->accesses[loop->test])
+  for (const StackAccess& access : traffic()->accesses[loop.test])
     if (access.stores_zero()) left.erase(access.extent.place);
   std::erase_if(left, [this](Place place) { return !traffic()->cleared.contains(place); });
   return left.size() == 1 ? std::optional(*left.begin()) : std::nullopt;
+}
+
+std::map<std::string, std::vector<Place>> CompiledFunction::loop_indexes() const {
+  std::map<std::string, std::vector<Place>> indexes;
+  if (!origin_.loop || !origin_.source || !traffic()) return indexes;
+  const std::vector<CodeGraph::Loop> loops = graph_()->loops();
+  for (const CodeGraph::Loop& loop : loops) {
+    // The outermost is the generated one. A prange inside it runs as a plain loop, under its own line.
+    const int line = &loop == &loops.front() ? origin_.loop->line
+                                             : written_line(graph_()->blocks()[loop.test].range.end - 1);
+    const std::string name = origin_.source->parallel_index(line);
+    const std::optional<Place> place = index_of(loop);
+    if (place && !name.empty() && (&loop == &loops.front() || line > origin_.loop->line))
+      indexes[name].push_back(*place);
+  }
+  return indexes;
 }
 
 std::optional<Place> CompiledFunction::result_pointer() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -48,8 +49,9 @@ class CompiledFunction {
   const FrameTraffic* traffic() const { return traffic_().get(); }
   std::optional<Place> place_of(const Variable& variable) const;
   std::unique_ptr<SlotFlow> follow(std::vector<Slot> slots) const;
-  // The slot, unnamed in the debug information, of the index of a prange loop.
-  std::optional<Place> loop_index() const;
+  // The slots, unnamed in the debug information, of the indexes of prange loops, by their names in the
+  // source.
+  std::map<std::string, std::vector<Place>> loop_indexes() const;
   // Where it keeps the pointer to its result.
   std::optional<Place> result_pointer() const;
 
@@ -61,6 +63,8 @@ class CompiledFunction {
   std::optional<Register> frame_base() const;
   void correct_lines(const CodeGraph& graph, std::vector<int>& lines) const;
   bool is_foreign(int line) const;
+  int written_line(Pc pc) const;  // before any correction
+  std::optional<Place> index_of(const CodeGraph::Loop& loop) const;
   std::set<Pc> find_definitions(const LineTable& table) const;
 
   const Module& module_;

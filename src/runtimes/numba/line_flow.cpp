@@ -33,7 +33,7 @@ bool only_moves_values(const CodeGraph::Block& block) {
 }  // namespace
 
 LineFlow::LineFlow(const Module& module, const Function& function, const LineTable& table, int header_line,
-                   const Correction& correct, const std::set<Pc>& definitions)
+                   const Correction& correct, const std::set<Pc>& definitions, const PythonSource* source)
     : graph_(module, module.loaded_at(function.ranges.front()), row_starts(module, function, table)),
       header_line_(header_line) {
   if (!is_usable()) return;
@@ -42,7 +42,7 @@ LineFlow::LineFlow(const Module& module, const Function& function, const LineTab
     lines_.push_back(match && !match->is_generated ? match->row->line : 0);
   }
   correct(graph_, lines_);
-  drop_strays(definitions);
+  drop_strays(definitions, source);
   drop_leftovers();
   find_entries();
 }
@@ -55,18 +55,23 @@ std::vector<bool> LineFlow::with_line(int line) const {
 
 // A copy between two versions of a variable can have any line at all. Where it is known which code does a
 // line's work, other code belongs to that line only if it runs straight into that.
-void LineFlow::drop_strays(const std::set<Pc>& definitions) {
+void LineFlow::drop_strays(const std::set<Pc>& definitions, const PythonSource* source) {
   std::map<int, std::vector<std::size_t>> working;
+  std::map<int, std::vector<std::size_t>> defining;
   for (const std::size_t block : graph_.order()) {
     const CodeGraph::Block& code = graph_.blocks()[block];
     const auto definition = definitions.lower_bound(code.range.begin);
-    if (!only_moves_values(code) || (definition != definitions.end() && *definition < code.range.end))
-      working[lines_[block]].push_back(block);
+    if (!only_moves_values(code)) working[lines_[block]].push_back(block);
+    if (definition != definitions.end() && *definition < code.range.end)
+      defining[lines_[block]].push_back(block);
   }
+  working.merge(defining);  // for the lines that only move values
   working.erase(0);
   for (const auto& [line, blocks] : working) {
+    const int last = source ? source->statement_end(line) : line;
     std::vector<bool> is_other(lines_.size());
-    for (std::size_t i = 0; i < lines_.size(); ++i) is_other[i] = lines_[i] != line && lines_[i] != 0;
+    for (std::size_t i = 0; i < lines_.size(); ++i)
+      is_other[i] = lines_[i] != 0 && (lines_[i] < line || lines_[i] > last);
     const std::vector<bool> is_before = graph_.reachable(blocks, is_other, true);
 
     for (std::size_t i = 0; i < lines_.size(); ++i)

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtimes/numba/code_graph.h"
+#include "runtimes/numba/python_source.h"
 
 namespace lanedb::numba {
 
@@ -17,9 +18,9 @@ class LineFlow {
   using Correction = std::function<void(const CodeGraph& graph, std::vector<int>& lines)>;
 
   // `header_line` is the last of the decorators and the `def`. `definitions` are the stores that are known to
-  // be a line's own assignments.
+  // be a line's own assignments. `source` may be null.
   LineFlow(const Module& module, const Function& function, const LineTable& table, int header_line,
-           const Correction& correct, const std::set<Pc>& definitions);
+           const Correction& correct, const std::set<Pc>& definitions, const PythonSource* source);
 
   // A row for each block, with statements only where a line is entered.
   std::vector<LineRow> rows(const Module& module, const SourceFile* file) const;
@@ -30,7 +31,7 @@ class LineFlow {
  private:
   std::vector<bool> with_line(int line) const;
   bool leads_to_meeting(std::size_t block) const;
-  void drop_strays(const std::set<Pc>& definitions);
+  void drop_strays(const std::set<Pc>& definitions, const PythonSource* source);
   void drop_leftovers();
   void find_entries();
 

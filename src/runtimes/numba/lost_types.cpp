@@ -52,6 +52,7 @@ class ResultNamer {
     if (type.kind() == TypeKind::Float) return fmt::format("float{}", 8 * type.size());
     if (type.is_integral()) return integer(type.size());
     if (is_record_pointer(type)) return name_of(record_of_size(used_, type.target().size()));
+    if (is_dummy(type)) return "constant";
     if (type.kind() == TypeKind::Array)
       return fmt::format("UniTuple({} x {})", name(type.target()), type.count().value_or(0));
     if (!type.is_record()) return "?";
@@ -101,9 +102,11 @@ class ResultNamer {
 
 }  // namespace
 
+bool is_dummy(const Type& type) {
+  return type.kind() == TypeKind::Pointer && type.target().name() == "i8";
+}
+
 bool is_none(const Variable& variable, const CompiledFunction& function) {
-  const Type& type = *variable.type;
-  if (type.kind() != TypeKind::Pointer || type.target().name() != "i8") return false;
   if (variable.is_parameter) {
     std::vector<const Variable*> parameters = function.function().scope()->variables();
     std::erase_if(parameters, [](const Variable* other) { return !other->is_parameter; });
@@ -117,7 +120,11 @@ bool is_none(const Variable& variable, const CompiledFunction& function) {
   return source && source->mentions("None", variable.declaration.line, variable.declaration.line);
 }
 
-Value with_record_type(const Value& value, const Frame& frame) {
+Value with_lost_type(const Value& value, const Frame& frame) {
+  // A voidptr looks like a dummy too, but is not null.
+  if (value.type().name() == "constant" && !value.is_wholly_absent() && !value.is_partly_absent() &&
+      load<std::uint64_t>(value.bytes()) != 0)
+    return value.as(pointer_to(builtin_type(BuiltinType::Void)));
   if (!is_record_pointer(value.type())) return value;
   NumbaTypes seen;
   for (const Frame* next = &frame; next && next->function() && is_numba_function(*next->function());
@@ -133,7 +140,7 @@ Value with_record_type(const Value& value, const Frame& frame) {
 const NumbaType* result_type(const Function& function) {
   // It is declared to return the pointer through which it really does.
   const Type& pointer = function.type()->target();
-  if (pointer.kind() != TypeKind::Pointer || !function.scope()) return nullptr;
+  if (pointer.kind() != TypeKind::Pointer || is_dummy(pointer.target()) || !function.scope()) return nullptr;
   const NumbaType* type = parse_numba_type(ResultNamer(*function.scope()).name(pointer.target()));
   return type && type->size() == pointer.target().size() ? type : nullptr;
 }

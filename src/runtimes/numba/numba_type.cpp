@@ -128,6 +128,7 @@ class Parser {
       return bits >= least && (bits & (bits - 1)) == 0 ? bits / 8 : 0;
     };
     if (name_ == "bool") return scalar(Kind::Bool, TypeKind::Bool, 1, false);
+    if (name_ == "constant") return scalar(Kind::None, TypeKind::Opaque, 8, false, "<compile-time constant>");
     if (name_ == "none") return scalar(Kind::None, TypeKind::Opaque, 8, false);
     if (const std::uint64_t size = size_after("int", 8, 64))
       return scalar(Kind::Integer, TypeKind::Integer, size, true);

@@ -34,7 +34,7 @@ enum class Kind {
   Range,
   Slice,
   Instance,  // of a jitclass: item() is the record of its attributes
-  None,
+  None,  // also the type "constant", for a function, dtype or literal string, which has no value at run time
 };
 
 struct NumbaType;

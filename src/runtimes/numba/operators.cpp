@@ -60,6 +60,9 @@ std::optional<Sequence> sequence_of(const Value& value) {
 
 bool is_none(const Value& value) {
   const NumbaType* type = numba_type_of(value.type());
+  if (type && type->kind == Kind::None && !type->label.empty())
+    throw Error(ErrorKind::Unavailable,
+                "The value is a compile-time constant, which the program does not keep.");
   return type && type->kind == Kind::None;
 }
 
@@ -192,6 +195,21 @@ Value absolute(const Value& number) {
   return to_real(number) < 0 ? apply(Operator::Negate, number) : number;
 }
 
+// Numba computes with integers of 64 bits.
+Value widened(const Value& number) {
+  return number.layout().is_integral() && number.size() < 8 ? cast(number, *int64_type().type) : number;
+}
+
+// So that the next operator follows Python's rules too.
+Value as_python_number(const Value& number) {
+  const std::string_view kind = number.kind() == TypeKind::Complex ? "complex"
+                                : number.kind() == TypeKind::Float ? "float"
+                                : number.layout().is_signed()      ? "int"
+                                                                   : "uint";
+  const NumbaType* type = parse_numba_type(fmt::format("{}{}", kind, 8 * number.size()));
+  return type ? number.as(*type->type) : number;
+}
+
 // It has the sign of the divisor.
 Value remainder(const Value& left, const Value& right) {
   const Value rest =
@@ -307,15 +325,24 @@ std::optional<Value> operate(Operator op, const Value& left, const Value& right)
       throw Error(ErrorKind::Usage, "Division by zero");
     return make_float64(static_cast<double>(to_real(left) / to_real(right)));
   }
-  if (op == Operator::Remainder && is_number(left) && is_number(right)) return remainder(left, right);
+  if (op == Operator::Remainder && is_number(left) && is_number(right))
+    return as_python_number(remainder(widened(left), widened(right)));
   if (!is_comparison(op)) {
-    if (left.kind() != TypeKind::Complex && right.kind() != TypeKind::Complex) return std::nullopt;
-    const Value result = apply(op, left, right);
-    return result.kind() == TypeKind::Complex ? cast(result, *parse_numba_type("complex128")->type) : result;
+    const bool is_wanted = is_number(left) && is_number(right) && !left.viewpoint().is_type_only() &&
+                           !right.viewpoint().is_type_only();
+    return is_wanted ? std::optional(as_python_number(apply(op, widened(left), widened(right))))
+                     : std::nullopt;
   }
   if (is_number(left) && is_number(right)) return make_truth(is_true(apply(op, left, right)));
   if (op != Operator::Equal && op != Operator::NotEqual) return std::nullopt;
   return make_truth(are_equal(left, right) == (op == Operator::Equal));
+}
+
+std::optional<Value> operate(Operator op, const Value& operand) {
+  if (!numba_type_of(operand.type()) || !is_number(operand)) return std::nullopt;
+  if (op == Operator::Not) return make_truth(!is_true(operand));
+  const bool is_arithmetic = op == Operator::Negate || op == Operator::Plus || op == Operator::Complement;
+  return is_arithmetic ? std::optional(as_python_number(apply(op, widened(operand)))) : std::nullopt;
 }
 
 bool is_python_function(std::string_view name) {

@@ -20,6 +20,8 @@ std::optional<Value> reduce(const Value& object, std::string_view name);
 // Comparisons, also of strings, tuples and None, and the operators in which Python differs from C: / and %.
 std::optional<Value> operate(Operator op, const Value& left, const Value& right);
 
+std::optional<Value> operate(Operator op, const Value& operand);
+
 bool is_python_function(std::string_view name);
 std::optional<Value> call_python_function(std::string_view name, std::span<const Value> arguments);
 

@@ -60,7 +60,7 @@ class Repr {
       case Kind::Slice:
         return bounds(value, type.kind);
       case Kind::None:
-        return "None";
+        return type.label.empty() ? "None" : type.label;
       default:
         const std::optional<Text> text = read_text(value, type, options_.elements);
         return text ? quoted(*text, type) : scalar(value, type);

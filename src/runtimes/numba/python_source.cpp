@@ -80,6 +80,15 @@ PythonSource::PythonSource(std::string_view text) {
   find_definitions();
 }
 
+int PythonSource::block_end(int line) const {
+  int last = line;
+  for (int next = line + 1; line >= 1 && next <= line_count(); ++next) {
+    if (lines_[next - 1].indent >= 0 && lines_[next - 1].indent <= lines_[line - 1].indent) break;
+    if (!trim(code(next)).empty()) last = next;
+  }
+  return last;
+}
+
 void PythonSource::find_definitions() {
   int decorated_from = 0;
   for (int number = 1; number <= line_count(); ++number) {
@@ -89,12 +98,8 @@ void PythonSource::find_definitions() {
     const bool is_decorator = text.starts_with('@');
     if (decorated_from == 0) decorated_from = number;
     if (take_word(text) == "def") {
-      Definition definition{std::string(leading_identifier(text)), decorated_from, number, number};
-      for (int next = number + 1; next <= line_count(); ++next) {
-        if (lines_[next - 1].indent >= 0 && lines_[next - 1].indent <= indent) break;
-        if (!trim(code(next)).empty()) definition.last_line = next;
-      }
-      definitions_.push_back(std::move(definition));
+      definitions_.push_back(
+          {std::string(leading_identifier(text)), decorated_from, number, block_end(number)});
     }
     if (!is_decorator) decorated_from = 0;
   }
@@ -102,6 +107,11 @@ void PythonSource::find_definitions() {
 
 std::string_view PythonSource::code(int line) const {
   return line >= 1 && line <= line_count() ? std::string_view(lines_[line - 1].code) : "";
+}
+
+int PythonSource::statement_end(int line) const {
+  while (line >= 1 && line < line_count() && lines_[line].indent < 0) ++line;
+  return line;
 }
 
 const PythonSource::Definition* PythonSource::definition_at(int line) const {
@@ -120,6 +130,35 @@ bool PythonSource::mentions(std::string_view word, int first_line, int last_line
   return false;
 }
 
+std::map<std::string, bool> PythonSource::variables(int first_line, int last_line) const {
+  constexpr std::string_view kKeywords =
+      " and as break continue def elif else except for if in is not or pass raise return try while with "
+      "yield True False None ";
+  std::map<std::string, bool> names;
+  for (int line = std::max(first_line, 1); line <= std::min(last_line, line_count()); ++line) {
+    const std::string_view text = trim(code(line));
+    const std::size_t targets_end = text.starts_with("for ") ? text.find(" in ") : text.find(" = ");
+    const bool assigns = lines_[line - 1].indent >= 0 && targets_end != std::string_view::npos &&
+                         text.find_first_of("[.:") > targets_end;
+    for (std::size_t at = 0; at < text.size();) {
+      const std::string word(is_identifier_char(text[at]) ? leading_identifier(text.substr(at)) : "");
+      const std::string_view rest = text.substr(at + word.size());
+      const bool is_value = !word.empty() && (word[0] < '0' || word[0] > '9') &&
+                            (at == 0 || text[at - 1] != '.') && !rest.starts_with('(');
+      if (is_value && !contains(kKeywords, " " + word + " ")) names[word] |= assigns && at < targets_end;
+      at += std::max<std::size_t>(word.size(), 1);
+    }
+  }
+  return names;
+}
+
+std::string PythonSource::parallel_index(int line) const {
+  const std::vector<std::string_view> words = split_words(code(line));
+  return words.size() >= 4 && words[0] == "for" && words[2] == "in" && contains(words[3], "prange")
+             ? std::string(words[1])
+             : "";
+}
+
 std::optional<PythonSource::ParallelLoop> PythonSource::parallel_loop_around(int line) const {
   std::optional<ParallelLoop> loop;
   const Definition* definition = definition_at(line);
@@ -132,7 +171,7 @@ std::optional<PythonSource::ParallelLoop> PythonSource::parallel_loop_around(int
     if (words.size() < 4 || words[0] != "for" ||
         !(contains(code(number), "prange") || contains(code(number), "pndindex")))
       continue;
-    loop = {number, words[2] == "in" && contains(code(number), "prange") ? std::string(words[1]) : ""};
+    loop = {number, parallel_index(number)};
   }
   return loop;
 }

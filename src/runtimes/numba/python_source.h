@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,15 +25,24 @@ class PythonSource {
   int line_count() const { return static_cast<int>(lines_.size()); }
   // Without comments and the contents of strings; empty outside the file.
   std::string_view code(int line) const;
+  // The last line of the statement that this one is part of.
+  int statement_end(int line) const;
+  // The last line of the `def`, `for` or the like that begins on this one.
+  int block_end(int line) const;
   // The innermost function that has the line, its decorators included.
   const Definition* definition_at(int line) const;
   // Whether `word` is a whole identifier in these lines.
   bool mentions(std::string_view word, int first_line, int last_line) const;
 
+  // The names that these lines use as plain values, and for each whether they assign to it.
+  std::map<std::string, bool> variables(int first_line, int last_line) const;
+
   struct ParallelLoop {
     int line = 0;
     std::string index;  // empty unless it is a plain name
   };
+  // NAME, if the line is `for NAME in prange(...)`.
+  std::string parallel_index(int line) const;
   // The outermost `for ... in prange(...)` around the line.
   std::optional<ParallelLoop> parallel_loop_around(int line) const;
 

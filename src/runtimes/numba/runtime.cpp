@@ -125,7 +125,7 @@ class NumbaRuntime final : public Runtime {
   std::optional<std::string> explain(const BreakpointReview& review) const override {
     if (review.has_exited && process_->advised.contains(review.spec.to_string())) return std::nullopt;
     std::optional<std::string> advice = advise(review, process_->catalog, process_->pid);
-    if (advice) process_->advised.insert(review.spec.to_string());
+    if (advice || !review.locations.empty()) process_->advised.insert(review.spec.to_string());
     return advice;
   }
 
@@ -158,6 +158,10 @@ class NumbaRuntime final : public Runtime {
     return subscript(object, subscripts);
   }
 
+  std::optional<Value> unary(Operator op, const Value& operand) const override {
+    return options_.python_values ? operate(op, operand) : std::nullopt;
+  }
+
   std::optional<Value> binary(Operator op, const Value& left, const Value& right) const override {
     return options_.python_values ? operate(op, left, right) : std::nullopt;
   }
@@ -182,7 +186,7 @@ class NumbaRuntime final : public Runtime {
   struct Process {
     int pid = 0;
     bool uses_numba = false;
-    std::set<std::string> advised;  // breakpoints' locations
+    std::set<std::string> advised;  // specs that have had advice or a location
     Catalog catalog;
     PythonVariables variables{catalog};
   };

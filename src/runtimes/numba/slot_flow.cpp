@@ -153,7 +153,6 @@ void SlotFlow::classify_zeros(const std::function<int(Pc)>& line_at) {
       write.effect = is_first             ? Write::Effect::None
                      : is_read || defines ? Write::Effect::Assign
                                           : Write::Effect::Clear;
-      write.equals = 0;
       if (write.effect == Write::Effect::Assign) is_defined |= own;
     }
   }
@@ -168,7 +167,12 @@ void SlotFlow::apply(const Write& write, State& state) const {
     state.cleared |= own;
     return;
   }
-  const bool is_copy = (write.equals & state.holders() & ~own) != 0;
+  const bool is_already_zero =
+      state.remnant && std::all_of(state.remnant->parts.begin(), state.remnant->parts.end(),
+                                   [](const Remnant::Part& part) { return part.constant == 0U; });
+  const bool is_copy = write.is_zero
+                           ? is_already_zero && slots_[state.remnant->slot].type == slots_[write.slot].type
+                           : (write.equals & state.holders() & ~own) != 0;
   if (!is_copy) state.stale |= std::exchange(state.current, 0);
   state.current |= own;
   state.stale &= ~own;

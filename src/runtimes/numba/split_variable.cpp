@@ -30,7 +30,8 @@ bool is_zero(const Value& value) {
 // numba-dpex's arrays keep the type that they have.
 const Type& python_type(const Variable& variable, const CompiledFunction* function) {
   if (const NumbaType* known = numba_type_of_variable(*variable.type)) return *known->type;
-  return function && is_none(variable, *function) ? *parse_numba_type("none")->type : *variable.type;
+  if (!is_dummy(*variable.type)) return *variable.type;
+  return *parse_numba_type(function && is_none(variable, *function) ? "none" : "constant")->type;
 }
 
 bool is_constant_zero(const LocationProgram& program) {
@@ -60,10 +61,13 @@ SplitVariable::SplitVariable(const CompiledFunction* function, const std::vector
   }
 }
 
-SplitVariable::SplitVariable(const CompiledFunction& function, Place index)
-    : function_(&function), module_(&function.module()), versions_{{.type = int64_type().type}} {
-  versions_[0].location.set(
-      {{}, {{Op::RegisterValue, raw(index.base), static_cast<std::uint64_t>(index.offset)}}});
+SplitVariable::SplitVariable(const CompiledFunction& function, const std::vector<Place>& places)
+    : function_(&function), module_(&function.module()) {
+  for (const Place place : places) {
+    Variable& version = versions_.emplace_back(Variable{.type = int64_type().type});
+    version.location.set(
+        {{}, {{Op::RegisterValue, raw(place.base), static_cast<std::uint64_t>(place.offset)}}});
+  }
 }
 
 const SlotFlow* SplitVariable::flow() {
@@ -184,11 +188,11 @@ Value SplitVariable::read_by_lines(const Frame& frame, const Viewpoint& viewpoin
 Value SplitVariable::read(const Frame& frame, const Viewpoint& viewpoint) {
   const std::shared_ptr<const Bytes>& image = module_->image().contents;
   if (module_->kind() == ModuleKind::Device && image && load<std::uint32_t>(*image) == kSpirvMagic)
-    return with_record_type(read_located(frame, viewpoint), frame);
-  if (!flow()) return with_record_type(read_by_lines(frame, viewpoint), frame);
+    return with_lost_type(read_located(frame, viewpoint), frame);
+  if (!flow()) return with_lost_type(read_by_lines(frame, viewpoint), frame);
   const auto [known, is_new] = by_pc_.try_emplace(frame.lookup_pc());
   if (is_new) known->second = flow_->at(frame.lookup_pc());
-  return with_record_type(read_slots(known->second, frame, viewpoint), frame);
+  return with_lost_type(read_slots(known->second, frame, viewpoint), frame);
 }
 
 }  // namespace lanedb::numba

@@ -15,7 +15,7 @@ class SplitVariable {
   // `function` is null for one that is inlined.
   SplitVariable(const CompiledFunction* function, const std::vector<VariableRef>& versions);
   // An index that has no debug information.
-  SplitVariable(const CompiledFunction& function, Place index);
+  SplitVariable(const CompiledFunction& function, const std::vector<Place>& places);
 
   const Type& declared_type() const { return *versions_.front().type; }
   // Its current value. Where that is gone or cannot be told, the value is absent: it is never an old one.

@@ -63,6 +63,23 @@ FrameVariable present(std::string name, std::shared_ptr<SplitVariable> variable)
   return shown;
 }
 
+// Numba drops unused variables, and in a parallel function many more; globals become constants. Their names
+// must not lead to whatever the interpreter's C code has under them.
+void add_removed(const Origin& origin, std::vector<FrameVariable>& all) {
+  const Type& type = *parse_numba_type("constant")->type;
+  const int first = origin.loop ? origin.loop->line : origin.function->declaration.line + 1;
+  const int last = origin.loop ? origin.source->block_end(first) : origin.last_line;
+  for (const auto& entry : origin.source->variables(first, last)) {
+    if (std::any_of(all.begin(), all.end(),
+                    [&](const FrameVariable& known) { return known.name == entry.first; }))
+      continue;
+    all.push_back({.name = entry.first,
+                   .type = &type,
+                   .is_listed = entry.second,
+                   .read = [&type](const Frame&, const Viewpoint&) { return Value::optimized_out(type); }});
+  }
+}
+
 std::vector<FrameVariable> gather(const Module& module, const Scope& scope,
                                   const CompiledFunction* compiled) {
   std::vector<std::string> names;
@@ -75,9 +92,10 @@ std::vector<FrameVariable> gather(const Module& module, const Scope& scope,
   }
   const Origin* origin = compiled ? &compiled->origin() : nullptr;
   std::vector<FrameVariable> all;
-  if (const std::optional<Place> index = compiled ? compiled->loop_index() : std::nullopt;
-      index && !origin->loop->index.empty() && !versions.contains(origin->loop->index))
-    all.push_back(present(origin->loop->index, std::make_shared<SplitVariable>(*compiled, *index)));
+  if (compiled)
+    for (const auto& [name, places] : compiled->loop_indexes())
+      if (!versions.contains(name))
+        all.push_back(present(name, std::make_shared<SplitVariable>(*compiled, places)));
   for (const std::string& name : names) {
     const std::vector<VariableRef>& own = versions[name];
     FrameVariable& shown = all.emplace_back(present(name, std::make_shared<SplitVariable>(compiled, own)));
@@ -85,6 +103,7 @@ std::vector<FrameVariable> gather(const Module& module, const Scope& scope,
     shown.is_argument = own.front().variable->is_parameter && !(origin && origin->loop);
     shown.is_listed = origin && origin->source ? origin->mentions(name) : !is_compiler_made(name);
   }
+  if (origin && origin->source) add_removed(*origin, all);
   const Type& none = *parse_numba_type("none")->type;
   all.push_back(
       {.name = "None", .type = &none, .is_listed = false, .read = [&none](const Frame&, const Viewpoint&) {

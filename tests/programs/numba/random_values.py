@@ -33,7 +33,9 @@ def pick(choices):
 def floats(shape):
     scale = pick([1, 1, 10, 1e3, 1e-3, 1e-5, 1e6, 1e9, 1e30])
     spread = 10.0 ** random.uniform(0, pick([0, 0, 2, 6]), shape)
-    values = np.asarray(np.round(random.uniform(pick([1, -9]), 9, shape), pick([0, 1, 3, 15])) * scale * spread)
+    values = np.asarray(
+        np.round(random.uniform(pick([1, -9]), 9, shape), pick([0, 1, 3, 15])) * scale * spread
+    )
     for _ in range(pick([0, 0, 0, 3]) if values.size else 0):
         values.flat[random.integers(values.size)] = pick([np.nan, np.inf, -np.inf, 0.0, -0.0])
     return values

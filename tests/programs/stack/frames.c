@@ -9,7 +9,7 @@ static void handler(int number) {
 
 static int descend(int depth) {
   if (depth == 0)
-    return 0;                     // @bottom
+    return 0;
   return descend(depth - 1) + 1;  // @descend
 }
 
