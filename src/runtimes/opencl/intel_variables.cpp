@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <array>
 
+#include "arch/x86_abi.h"
 #include "arch/x86_registers.h"
 #include "runtimes/opencl/intel.h"
 #include "runtimes/opencl/modules.h"
@@ -48,6 +50,73 @@ std::vector<bool> before_id_is_stored(const FunctionCode& code, Slot position, c
     if (code.stored_slot(n) == position) switches.push_back(n);
   return code.reach(switches, &Node::successors,
                     [&](std::size_t n) { return code.stored_slot(n) == last_part->slot; });
+}
+
+// The offset in a record, if the slot is given a place in the current one and not something loaded from it.
+std::optional<std::uint64_t> offset_in_record(const FunctionCode& code, Slot slot) {
+  for (std::size_t n = 4; n < code.size(); ++n) {
+    if (code.stored_slot(n) != slot) continue;
+    const x86::Operation& last = code[n - 1].operation;
+    if (last.mnemonic == "lea" && last.operands[1].index) return last.operands[1].value;
+    if (last.mnemonic != "add") continue;
+    for (std::size_t before = n - 2; before >= n - 4 && before < n; --before)
+      if (const x86::Operation& each = code[before].operation;
+          each.mnemonic == "add" && each.operands[1].kind == x86::Operand::Kind::Immediate)
+        return each.operands[1].value;
+    return 0;
+  }
+  return std::nullopt;
+}
+
+bool is_record_parameter(const Variable& variable) {
+  return variable.is_parameter && variable.type->resolved().is_record();
+}
+
+// A record that does not fit in registers comes as an address, and that is what the runtime keeps.
+bool is_passed_as_address(const Variable& variable) {
+  if (!is_record_parameter(variable)) return false;
+  return x86::lay_out_call(builtin_type(BuiltinType::Void), std::array{variable.type})
+             .arguments[0]
+             .stack_offset ||
+         variable.type->resolved().is_passed_by_reference();
+}
+
+// A record that comes in registers is stored only by the first instructions after the prologue. Absent if it
+// is in its place.
+std::optional<Value> read_before_it_is_stored(const VariableRef& source, VariableSlot where,
+                                              const Frame& frame, const Viewpoint& viewpoint) {
+  const Function& function = *frame.place().function;
+  const Type& type = *source.variable->type;
+  if (!is_record_parameter(*source.variable) || frame.pc() != source.module->after_prologue(function) ||
+      is_passed_as_address(*source.variable) || lane_pointers(function) != 0)
+    return std::nullopt;
+  const FunctionCode code(*source.module, function);
+  const std::size_t at = code.index_of(source.module->file_address(frame.pc())).value_or(code.size());
+  if (at == code.size()) return std::nullopt;
+  const Value unset = Value::absent(type, "not set yet", viewpoint);
+  if (where.loads != 0) {
+    const x86::Operation& first = code[at].operation;
+    return first.mnemonic.find("mov") != first.mnemonic.npos && first.operands[1].index ? std::optional(unset)
+                                                                                        : std::nullopt;
+  }
+  for (std::size_t n = 0; n < at; ++n)
+    if (uses(code[n], where.slot, type.size())) return std::nullopt;
+
+  Bytes bytes;
+  for (std::size_t n = at; n < code.size() && bytes.size() < type.size(); ++n) {
+    const std::vector<x86::Operand>& operands = code[n].operation.operands;
+    if (operands.size() != 2 || !slot_of(operands[0]) || operands[1].kind != x86::Operand::Kind::Register)
+      break;
+    if (slot_of(operands[0]) != Slot{where.slot.base, where.slot.offset + std::ssize(bytes)}) continue;
+    const std::optional<Register> from = operands[1].base ? operands[1].base : operands[1].vector;
+    const Bytes part = from ? frame.read_register(*from).value_or(Bytes{}) : Bytes{};
+    if (part.size() < operands[0].size) break;
+    bytes.insert(bytes.end(), part.begin(), part.begin() + operands[0].size);
+  }
+  if (bytes.size() >= type.size()) return Value::of(type, bytes, viewpoint);
+  // An empty class is never stored.
+  return type.resolved().members().empty() && type.resolved().bases().empty() ? std::nullopt
+                                                                              : std::optional(unset);
 }
 
 // Whether only the prologue can have written to it.
@@ -130,6 +199,7 @@ Value IntelKernels::read(const VariableRef& source, const Frame& frame, const Vi
   const GroupLoop* loop = loop_of(*source.module, function);
   const std::optional<VariableSlot> where = slot_of(variable, function);
   if (!where || frame.is_in_prologue()) return read_variable(source, frame, viewpoint);
+  if (auto value = read_before_it_is_stored(source, *where, frame, viewpoint)) return *value;
   if (where->loads != 0 && lane_pointers(function) != 0)
     return read_in_lane(source, *where, frame, viewpoint);
   if (!loop) return read_variable(source, frame, viewpoint);
@@ -148,6 +218,14 @@ Value IntelKernels::read(const VariableRef& source, const Frame& frame, const Vi
   }
 
   if (!work_item(frame).item) return Value::absent(type, "between work-items", viewpoint);
+  if (const auto offset = where->loads == 1 && is_passed_as_address(variable)
+                              ? offset_in_record(loop->code, where->slot)
+                              : std::nullopt) {
+    const auto cell =
+        in_current_record(runtime_variable(frame, "__pSpecialBuf").value_or(0) + *offset, frame);
+    const std::optional<std::uint64_t> object = cell ? read_word(frame, *cell) : std::nullopt;
+    return object ? Value::at(type, generic_address(*object), viewpoint) : lost();
+  }
   const auto current = in_current_record(read_word(frame, where->slot).value_or(0), frame);
   if (current && where->loads == 1) return Value::at(type, generic_address(*current), viewpoint);
   // A parameter that is passed by its address may be anywhere, and that address may itself be in the record.
@@ -170,8 +248,9 @@ Value IntelKernels::read_in_lane(const VariableRef& source, VariableSlot where, 
   address = in_current_record(address, frame).value_or(address);
   address += static_cast<std::uint64_t>(*lanes) * (where.loads > pointers ? sizeof address : type.size());
   if (where.loads > pointers) address = read_word(frame, address).value_or(0);
-  return where.loads < pointers ? Value::optimized_out(type, viewpoint)
-                                : Value::at(type, generic_address(address), viewpoint);
+  return where.loads < pointers || (where.loads == pointers && is_passed_as_address(*source.variable))
+             ? Value::optimized_out(type, viewpoint)
+             : Value::at(type, generic_address(address), viewpoint);
 }
 
 void IntelKernels::edit_variables(const LookupContext& place, std::vector<FrameVariable>& variables) const {
@@ -183,7 +262,8 @@ void IntelKernels::edit_variables(const LookupContext& place, std::vector<FrameV
   for (FrameVariable& variable : variables) {
     if (variable.name.starts_with("__ocl_dbg_")) {
       variable.is_listed = false;
-    } else if (has_loop && variable.source.variable && !variable.read) {
+    } else if (variable.source.variable && !variable.read &&
+               (has_loop || (is_record_parameter(*variable.source.variable) && !is_optimized(function)))) {
       variable.read = [this, source = variable.source](const Frame& frame, const Viewpoint& viewpoint) {
         return read(source, frame, viewpoint);
       };

@@ -87,9 +87,10 @@ bool is_optimized(const Function& function) {
   const bool may_be_wrapper = function.is_entry_point || is_opencl_c(function);
   if (may_be_wrapper && std::any_of(scope->children.begin(), scope->children.end(), is_inlined_body))
     return true;
-  // Even without optimisation, an array in local memory has a list of places.
+  // Even without optimisation, an array in local memory and a record that is passed by value have lists of
+  // places.
   return std::any_of(scope->variables().begin(), scope->variables().end(), [](const Variable* each) {
-    return each->is_parameter && !each->location().entries.empty();
+    return each->is_parameter && !each->type->resolved().is_record() && !each->location().entries.empty();
   });
 }
 

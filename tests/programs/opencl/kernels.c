@@ -99,4 +99,20 @@ kernel void results(global int* out, local int* scratch) {
   result_unused(out, n);
 }
 
+int first_of(Pair pair) {
+  return pair.first;  // @by-value
+}
+
+int second_after_barrier(Pair pair) {
+  pair.first++;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return pair.second;  // @by-value-after
+}
+
+kernel void by_value(global int* out, local int* scratch) {
+  Pair pair = {get_global_id(0), 10 * get_global_id(0)};
+  out[0] = first_of(pair);
+  out[1] = second_after_barrier(pair);
+}
+
 #endif
