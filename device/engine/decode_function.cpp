@@ -67,6 +67,8 @@ class FunctionDecoder {
       if (instruction.opcode() == Opcode::OpLabel) {
         numbers_[instruction.result()] = static_cast<std::uint32_t>(blocks_.size());
         blocks_.push_back({instruction.result(), blocks_.empty() ? extent.begin : instruction.offset()});
+      } else if (blocks_.empty() && body_.module().is_executable(instruction)) {
+        throw Error(ErrorKind::BadInput, "Malformed SPIR-V: it has code before its first block.");
       } else if (blocks_.empty() || blocks_.back().terminator) {
         continue;
       } else if (instruction.opcode() == Opcode::OpPhi) {

@@ -30,8 +30,8 @@ def passes(build: str, source: Path) -> bool:
     stamp = PASSED / hashlib.sha256(b"\0".join(texts)).hexdigest()
     if stamp.exists():
         return True
-    command = ["clang-tidy-14", "--quiet", "-p", build, "--extra-arg=-Wno-unknown-warning-option", str(source)]
-    result = subprocess.run(command, capture_output=True, text=True)
+    command = ["clang-tidy-14", "--quiet", "-p", build, "--extra-arg=-Wno-unknown-warning-option"]
+    result = subprocess.run([*command, source], capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
         return False

@@ -38,7 +38,7 @@ int main(void) {
   for (int i = 0; i < 5; i++) {  // @loop
     total += square(i);          // @body
   }
-  struct pair both = make_pair();                     // @after-loop
+  struct pair both = make_pair();        // @after-loop
   if (setjmp(escape) == 0 && give_up())  // @give-up
     return 2;
   printf("%d %d %d %ld\n", a, b, total, both.first);  // @print
