@@ -133,6 +133,7 @@ class Device final : public Target {
   void run_alone(const Warp& warp);
   void step_through(const Warp& warp, Move& move);
   void run_until(const Warp& warp, std::set<Pc> stops, std::optional<int> lane);
+  void step_once(const Warp& warp, std::optional<int> lane);
   void run_watched(const Warp& warp, std::uint64_t warps, Pc destination);
   void cross_barrier(const Warp& warp);
   const Warp* after_moving(ThreadId thread);

@@ -306,8 +306,7 @@ void Device::resume_gpu() {
     const ThreadId thread = moved_.extract(moved_.begin()).value();
     const Warp* warp = warps_.find(thread);
     if (!warp || !sites_.contains(warp->active_pc())) continue;
-    install(site_addresses());
-    gpu_->step(warp->slot, std::nullopt);
+    step_once(*warp, std::nullopt);
     warp = after_moving(thread);
     if (warp && sites_.contains(warp->active_pc())) {
       hits_.insert(thread);

@@ -99,11 +99,19 @@ void Device::step_through(const Warp& warp, Move& move) {
   run_until(warp, std::move(stops), lane);
 }
 
+// A warp that has come to a breakpoint without trapping would spend its step on the trap.
+void Device::step_once(const Warp& warp, std::optional<int> lane) {
+  std::set<Pc> others = site_addresses();
+  others.erase(warp.active_pc());
+  install(others);
+  gpu_->step(warp.slot, lane);
+}
+
 // With no stops, or from a breakpoint, it runs one instruction.
 void Device::run_until(const Warp& warp, std::set<Pc> stops, std::optional<int> lane) {
   std::erase_if(stops, [&](Pc pc) { return !images_.find(pc); });
   if (stops.empty() || stops.contains(warp.active_pc()) || sites_.contains(warp.active_pc()))
-    return gpu_->step(warp.slot, lane);
+    return step_once(warp, lane);
   const Pc destination = *stops.rbegin();
   stops.erase(destination);
   stops.merge(site_addresses());

@@ -58,8 +58,10 @@ class FakeGpu final : public Gpu {
   void step(Slot slot, std::optional<int> /*lane*/) override {
     ++hardware_.moves;
     for (WarpState& warp : hardware_.warps) warp.has_trapped = false;
-    hardware_.passes.erase(slot.multiprocessor);
-    hardware_.advance(hardware_.warps.at(slot.multiprocessor));
+    WarpState& warp = hardware_.warps.at(slot.multiprocessor);
+    const bool traps =
+        hardware_.passes.erase(slot.multiprocessor) == 0 && hardware_.breakpoints.contains(warp.active_pc());
+    if (!traps) hardware_.advance(warp);
   }
 
   void run_to(std::uint32_t multiprocessor, std::uint64_t /*warps*/, Pc pc) override {
