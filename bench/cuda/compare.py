@@ -33,8 +33,9 @@ class Session:
         begin = time.monotonic()
         self.child.sendline(command)
         self.child.expect([until, PROMPT])
-        if expected not in self.child.before:
-            raise RuntimeError(f"no {expected!r} after {command!r}:\n{self.child.before[-1000:]}")
+        output = str(self.child.before)
+        if expected not in output:
+            raise RuntimeError(f"no {expected!r} after {command!r}:\n{output[-1000:]}")
         return time.monotonic() - begin
 
     def launch(self, threads: int, clause: str = "") -> float:

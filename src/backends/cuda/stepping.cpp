@@ -99,11 +99,10 @@ void Device::step_through(const Warp& warp, Move& move) {
   run_until(warp, std::move(stops), lane);
 }
 
-// A warp that has come to a breakpoint without trapping would spend its step on the trap.
+// The driver's step is not reliable at or next to a breakpoint that the warp has not trapped on, and needs
+// none.
 void Device::step_once(const Warp& warp, std::optional<int> lane) {
-  std::set<Pc> others = site_addresses();
-  others.erase(warp.active_pc());
-  install(others);
+  install({});
   gpu_->step(warp.slot, lane);
 }
 
