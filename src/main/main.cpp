@@ -7,6 +7,8 @@
 #include "debugger/debugger.h"
 #include "debugger/execution.h"
 #include "frontends/cli/cli.h"
+#include "frontends/dap/dap.h"
+#include "frontends/mi/mi.h"
 #include "runtimes/cuda/runtime.h"
 #include "runtimes/cxx/runtime.h"
 #include "runtimes/numba/runtime.h"
@@ -28,5 +30,8 @@ int main(int argc, char** argv) {
   debugger.add_runtime(make_opencl_runtime(debugger.runtimes.options));
   debugger.add_runtime(make_cuda_runtime(debugger.runtimes.options, has_nvidia_back_end()));
   debugger.add_runtime(make_cxx_runtime(debugger.runtimes.options));
-  return run_command_line(argc, argv, debugger);
+  cli::Protocols protocols;
+  add_machine_interface(protocols);
+  add_debug_adapter(protocols);
+  return run_command_line(argc, argv, debugger, protocols);
 }

@@ -49,6 +49,7 @@ How to behave:
   -batch                 Exit after those commands, with status 1 if the last one failed
   -batch-silent          The same, showing only errors
   -return-child-result   Exit with the program's own status
+  --interpreter=NAME     Talk to an editor: mi, mi2, mi3 or dap
   --gdb                  Start with GDB's prompt and defaults, as when started by a name with "gdb" in it
 
   --version, --configuration, --help

@@ -21,9 +21,10 @@ namespace {
 // One run of the debugger, from its init file to its exit status.
 class CommandLine {
  public:
-  CommandLine(const Options& options, Debugger& debugger)
+  CommandLine(const Options& options, Debugger& debugger, const Protocols& protocols)
       : options_(options), keyboard_(interpreter_), session_(debugger, interpreter_) {
     add_all_commands(session_, options);
+    if (protocols.contains(options.interpreter)) protocol_ = protocols.at(options.interpreter)(session_);
   }
 
   int run() {
@@ -31,7 +32,7 @@ class CommandLine {
     try {
       configure();
       start();
-      if (!options_.is_batch) interpreter_.interact(keyboard_);
+      if (!options_.is_batch) protocol_ ? protocol_->serve() : interpreter_.interact(keyboard_);
       if (options_.is_batch && !last_succeeded_) request.status = 1;
     } catch (const QuitRequest& asked) {
       request = asked;
@@ -57,7 +58,7 @@ class CommandLine {
     Console& console = interpreter_.console;
     console.options.silent = options_.is_silent;
     if (options_.is_batch) console.options.height = console.options.width = std::nullopt;
-    if (!options_.is_batch && keyboard_.is_terminal())
+    if (!options_.is_batch && !protocol_ && keyboard_.is_terminal())
       console.set_asker([this](const std::string& prompt) { return keyboard_.ask(prompt); });
     for (const auto& setting : interpreter_.commands.settings()) {
       if (options_.imitates_gdb && setting->gdb_preset) setting->assign(*setting->gdb_preset);
@@ -101,6 +102,7 @@ class CommandLine {
   Interpreter interpreter_;
   Keyboard keyboard_;
   Session session_;
+  std::unique_ptr<Protocol> protocol_;
   bool last_succeeded_ = true;
 };
 
@@ -109,11 +111,13 @@ class CommandLine {
 
 namespace lanedb {
 
-int run_command_line(int argc, char** argv, Debugger& debugger) {
+int run_command_line(int argc, char** argv, Debugger& debugger, const cli::Protocols& protocols) {
   using namespace cli;
   Options options;
   try {
     options = parse_options({argv, argv + argc});
+    if (options.interpreter != "console" && !protocols.contains(options.interpreter))
+      throw Error(ErrorKind::Usage, "Interpreter `{}' unrecognized", options.interpreter);
   } catch (const Error& error) {
     fmt::print(stderr, "lanedb: {}\nUse `lanedb --help' for a complete list of options.\n", error.what());
     return 1;
@@ -132,7 +136,7 @@ int run_command_line(int argc, char** argv, Debugger& debugger) {
       break;
   }
   install_signal_handlers();
-  return CommandLine(options, debugger).run();
+  return CommandLine(options, debugger, protocols).run();
 }
 
 }  // namespace lanedb

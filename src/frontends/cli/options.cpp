@@ -47,11 +47,7 @@ std::vector<Flag> flags_of(Options& options, bool& saw_args) {
        [&](const std::string& value) { options.source_directories.push_back(value); }},
       {{"return-child-result"}, false, set(options.returns_child_result, true)},
       {{"gdb"}, false, set(options.imitates_gdb, true)},
-      {{"interpreter", "i"},
-       true,
-       [](const std::string& value) {
-         if (value != "console") throw Error(ErrorKind::Usage, "Interpreter `{}' unrecognized", value);
-       }},
+      {{"interpreter", "i"}, true, keep(options.interpreter)},
       {{"help", "h"}, false, set(options.action, Options::Action::Help)},
       {{"version", "v"}, false, set(options.action, Options::Action::Version)},
       {{"configuration"}, false, set(options.action, Options::Action::Configuration)},

@@ -15,6 +15,7 @@ struct Options {
   enum class Action { Debug, Help, Version, Configuration };
 
   Action action = Action::Debug;
+  std::string interpreter = "console";
   std::string program;
   std::vector<std::string> program_arguments;
   std::string pid;

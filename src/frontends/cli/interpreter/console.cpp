@@ -93,6 +93,7 @@ void Console::write(std::string_view text) {
   if (captured_ != nullptr) {
     *captured_ += text;
   } else if (write_to_log(text) && !options.silent) {
+    if (sink) return sink(text, false);
     const bool is_paged = asker_ && options.pagination && options.height && !paging_declined_;
     is_paged ? write_paged(text) : put(text, stdout);
   }
@@ -173,7 +174,7 @@ void Console::error(std::string_view message) {
   // An error that only the log received would leave the user thinking that the command had worked.
   write_to_log(line);
   flush();
-  put(line, stderr);
+  sink ? sink(line, true) : put(line, stderr);
 }
 
 void Console::warning(std::string_view message) {

@@ -72,6 +72,8 @@ class Console {
   bool is_broken() const;
 
   Options options;
+  // If set, it gets the text in place of standard output and standard error.
+  std::function<void(std::string_view text, bool is_error)> sink;
 
  private:
   void write_paged(std::string_view text);

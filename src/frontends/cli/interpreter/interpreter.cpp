@@ -298,14 +298,16 @@ bool Interpreter::report_errors(const std::function<void()>& action) {
   return false;
 }
 
-bool Interpreter::execute_top_level(std::string_view line, Input& input, bool from_terminal) {
+void Interpreter::execute_unreported(std::string_view line, Input& input, bool from_terminal) {
   const ScopedValue current(input_, &input);
   const ScopedValue origin(from_terminal_, from_terminal);
+  execute(line);
+  finish_command();
+}
+
+bool Interpreter::execute_top_level(std::string_view line, Input& input, bool from_terminal) {
   const ScopeExit flush([&] { console.flush(); });
-  return report_errors([&] {
-    execute(line);
-    finish_command();
-  });
+  return report_errors([&] { execute_unreported(line, input, from_terminal); });
 }
 
 void Interpreter::interact(Input& input) {

@@ -61,6 +61,8 @@ class Interpreter {
   // Runs a line of the user's, reports its error, and returns whether it succeeded. Blocks are read from
   // `input`.
   bool execute_top_level(std::string_view line, Input& input, bool from_terminal);
+  // The same, but its error is thrown, for report_errors() to catch in the end.
+  void execute_unreported(std::string_view line, Input& input, bool from_terminal);
   // Runs `action`, reports its error, and returns whether it succeeded.
   bool report_errors(const std::function<void()>& action);
   // Reads and runs the user's commands until the input ends.

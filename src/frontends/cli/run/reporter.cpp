@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/scope_exit.h"
 #include "control/signals.h"
 #include "debugger/debugger.h"
 #include "frontends/cli/run/breakpoint_text.h"
+#include "frontends/cli/run/run_listener.h"
 #include "frontends/cli/view/frame_text.h"
 #include "frontends/cli/view/thread_ids.h"
 #include "frontends/cli/view/value_text.h"
@@ -45,13 +47,21 @@ void Reporter::begin_process() {
 
 Stop Reporter::report(const std::function<Stop()>& action, bool is_last) {
   const Focus before = debugger_.focus();
-  Stop stop = action();
+  Stop stop = [&] {
+    const ScopedValue moving(is_moving_, true);
+    return action();
+  }();
+  RunListener* listener = session_.listener;
+  const bool is_shown = listener == nullptr || listener->on_arrival(stop);
   moves_++;
   lists_.clear();
   queue_lists(stop);
   const unsigned moves = moves_;
-  if (is_last || stop.reason != Stop::Reason::PlanDone) session_.interpreter.run_hook("stop");
-  if (moves == moves_) print_stop(stop, before, is_last);
+  const bool ends_command = is_last || stop.reason != Stop::Reason::PlanDone;
+  if (ends_command) session_.interpreter.run_hook("stop");
+  if (moves != moves_) return stop;
+  if (is_shown) print_stop(stop, before, is_last);
+  if (listener != nullptr && ends_command) listener->on_stop(stop);
   return stop;
 }
 
@@ -242,6 +252,7 @@ void Reporter::say(const std::string& text) {
 
 void Reporter::on_resume() {
   session_.console.flush();
+  if (session_.listener != nullptr) session_.listener->on_resume(!is_moving_);
 }
 
 void Reporter::on_thread_started(ThreadKey /*thread*/, const std::string& target_id) {
@@ -283,6 +294,7 @@ void Reporter::on_signal(ThreadKey thread, const SignalReceived& signal) {
 void Reporter::on_call_stopped(const Stop& stop, const Focus& before) {
   moves_++;
   print_stop(stop, before, true);
+  if (session_.listener != nullptr) session_.listener->on_stop(stop);
 }
 
 void Reporter::on_dprintf(const std::string& text) {

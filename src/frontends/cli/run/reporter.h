@@ -66,6 +66,7 @@ class Reporter : public Observer {
   Debugger& debugger_;
   std::deque<List> lists_;
   unsigned moves_ = 0;
+  bool is_moving_ = false;
   bool has_had_threads_ = false;
   std::optional<Dim3> last_work_item_;
 };

@@ -16,6 +16,7 @@ class Viewpoint;
 
 namespace lanedb::cli {
 
+class RunListener;
 struct ViewState;
 
 // What a command works with. It outlives every command.
@@ -38,6 +39,7 @@ struct Session {
   CommandTable& commands;
   // Display settings, the place that `list` goes on from, and the auto-displays.
   const std::unique_ptr<ViewState> view;
+  RunListener* listener = nullptr;
 };
 
 }  // namespace lanedb::cli

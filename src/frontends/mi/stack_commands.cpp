@@ -1,0 +1,138 @@
+// -stack-*.
+
+#include "base/error.h"
+#include "base/interrupt.h"
+#include "debugger/debugger.h"
+#include "frontends/cli/view/frame_text.h"
+#include "frontends/mi/records.h"
+#include "stack/stack.h"
+
+namespace lanedb::mi {
+namespace {
+
+const Frame& selected_frame(Server& server) {
+  return server.session.frame("No registers.");
+}
+
+// From the LOW and HIGH that may follow `first` other words.
+std::vector<const Frame*> frames_in_range(Server& server, const Arguments& arguments, std::size_t first) {
+  const bool has_range = arguments.size() > first;
+  if (has_range) arguments.expect(first + 2, first + 2, first == 0 ? "[FRAME_LOW FRAME_HIGH]" : "PRINT_VALUES [FRAME_LOW FRAME_HIGH]");
+  const std::size_t low = has_range ? std::max<std::int64_t>(parse_number(arguments.word(first)), 0) : 0;
+  // -1 becomes the greatest.
+  const std::size_t high = has_range ? parse_number(arguments.word(first + 1)) : kAny;
+  std::vector<const Frame*> frames;
+  const Frame* frame = &selected_frame(server).stack().top();
+  for (; frame != nullptr && frame->level() <= high; frame = cli::shown_caller(server.session, *frame)) {
+    check_interrupt();
+    if (frame->level() >= low) frames.push_back(frame);
+  }
+  if (frames.empty() && frame == nullptr) throw Error(ErrorKind::Usage, "Not enough frames in stack.");
+  return frames;
+}
+
+void skip_filter_options(Arguments& arguments) {
+  while (arguments.take_if("--no-frame-filters") || arguments.take_if("--skip-unavailable")) {
+  }
+}
+
+PrintValues print_values(Arguments& arguments, std::size_t most_words) {
+  skip_filter_options(arguments);
+  arguments.expect(1, most_words, "PRINT_VALUES");
+  return parse_print_values(arguments.word(0));
+}
+
+struct Listing {
+  PrintValues values = PrintValues::None;
+  bool is_mixed = false;  // of arguments and locals
+};
+
+Fields variable_list(Server& server, const std::vector<NamedValue>& variables, Listing listing, bool are_arguments) {
+  Fields list;
+  for (const auto& [name, value] : variables) {
+    Fields fields = Fields().add("name", name);
+    if (listing.is_mixed && are_arguments) fields.add("arg", "1");
+    if (listing.values == PrintValues::Simple) fields.add("type", type_name(value.type()));
+    if (listing.values == PrintValues::All || (listing.values == PrintValues::Simple && is_simple(value.type())))
+      fields.add("value", format_nested(value, value_options(server)));
+    listing.values == PrintValues::None && !listing.is_mixed ? list.append(fields) : list.tuple("", fields);
+  }
+  return list;
+}
+
+Fields list_frames(Server& server, Arguments& arguments) {
+  skip_filter_options(arguments);
+  Fields list;
+  for (const Frame* frame : frames_in_range(server, arguments, 0)) list.tuple("frame", frame_fields(server, *frame, {.arguments = false}));
+  return Fields().list("stack", list);
+}
+
+Fields list_arguments(Server& server, Arguments& arguments) {
+  const Listing listing = {print_values(arguments, 3)};
+  Fields list;
+  for (const Frame* frame : frames_in_range(server, arguments, 1)) {
+    const Fields values = variable_list(server, server.debugger.arguments(*frame), listing, true);
+    list.tuple("frame", Fields().add("level", std::to_string(frame->level())).list("args", values));
+  }
+  return Fields().list("stack-args", list);
+}
+
+Fields list_locals(Server& server, Arguments& arguments) {
+  const Listing listing = {print_values(arguments, 1)};
+  return Fields().list("locals", variable_list(server, server.debugger.locals(selected_frame(server)), listing, false));
+}
+
+// As in GDB, the innermost block comes first, and the arguments begin the function's own.
+Fields list_variables(Server& server, Arguments& arguments) {
+  const Listing listing = {print_values(arguments, 1), true};
+  const Frame& frame = selected_frame(server);
+  std::vector<NamedValue> inner = server.debugger.locals(frame);
+  std::vector<NamedValue> outer;
+  const std::vector<VariableRef> declared = frame.locals();
+  std::size_t in_blocks = 0;
+  while (in_blocks < std::min(declared.size(), inner.size()) && declared[in_blocks].scope != nullptr &&
+         declared[in_blocks].scope->kind == ScopeKind::Block && declared[in_blocks].variable->name == inner[in_blocks].name)
+    ++in_blocks;
+  outer.assign(inner.begin() + static_cast<std::ptrdiff_t>(in_blocks), inner.end());
+  inner.resize(in_blocks);
+  return Fields().list("variables", variable_list(server, inner, listing, false)
+                                        .append(variable_list(server, server.debugger.arguments(frame), listing, true))
+                                        .append(variable_list(server, outer, listing, false)));
+}
+
+Fields depth(Server& server, Arguments& arguments) {
+  arguments.expect(0, 1, "[MAX_DEPTH]");
+  const std::size_t most = arguments.size() == 1 ? parse_number(arguments.word(0)) : kAny;
+  std::size_t count = 0;
+  for (const Frame* frame = &selected_frame(server).stack().top(); frame != nullptr && count < most;
+       frame = cli::shown_caller(server.session, *frame)) {
+    check_interrupt();
+    ++count;
+  }
+  return Fields().add("depth", std::to_string(count));
+}
+
+Fields describe_frame(Server& server, Arguments&) {
+  return Fields().tuple("frame", frame_fields(server, selected_frame(server), {.arguments = false}));
+}
+
+Fields select_frame(Server& server, Arguments& arguments) {
+  arguments.expect(1, kAny, "FRAME_SPEC");
+  server.execute_quietly("frame " + arguments.joined());
+  return {};
+}
+
+}  // namespace
+
+void add_stack_commands(Commands& commands) {
+  using enum Command::Kind;
+  commands["-stack-list-frames"] = {Looks, list_frames};
+  commands["-stack-list-arguments"] = {Looks, list_arguments};
+  commands["-stack-list-locals"] = {Looks, list_locals};
+  commands["-stack-list-variables"] = {Looks, list_variables};
+  commands["-stack-info-depth"] = {Looks, depth};
+  commands["-stack-info-frame"] = {Looks, describe_frame};
+  commands["-stack-select-frame"] = {Selects, select_frame};
+}
+
+}  // namespace lanedb::mi
