@@ -29,7 +29,8 @@ SESSIONS = {
         -exec-next; -exec-step; -stack-list-locals 0; -stack-list-locals 1; -stack-list-locals 2
         -stack-list-variables --thread 1 --frame 1 --all-values; -stack-info-frame
         -stack-select-frame 2; -stack-info-frame; -stack-select-frame 0
-        -data-evaluate-expression box; -data-evaluate-expression "table[1] + 1"; -data-evaluate-expression nowhere
+        -data-evaluate-expression box; -data-evaluate-expression "table[1] + 1"
+        -data-evaluate-expression nowhere
         -data-read-memory-bytes -o 4 table 8; -data-write-memory-bytes &table[11] ff 2
         -data-read-memory &table[8] x 4 2 2 .; -data-read-memory-bytes 0 4
         -data-disassemble -s $pc -e "$pc + 8" -- 0; -data-disassemble -a area -- 5

@@ -1,6 +1,10 @@
 #include "frontends/mi/server.h"
 
+#include <unistd.h>
+
 #include <atomic>
+#include <chrono>
+#include <thread>
 
 #include "base/error.h"
 #include "base/scope_exit.h"
@@ -64,6 +68,7 @@ class Lines : public editor::Dialect {
   }
 
   std::atomic<bool> is_async = false;
+  const bool is_on_terminal = isatty(STDOUT_FILENO) != 0;
 
  private:
   bool is_too_long_ = false;
@@ -243,6 +248,9 @@ void Server::report_running() {
   report_breakpoints();
   reply("running", {});
   send(Fields().add("thread-id", "all").record("*running") + kPrompt);
+  // Clients built on expect, such as Numba's, discard whatever one read brings along with "^running".
+  if (static_cast<Lines&>(dialect()).is_on_terminal)
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
 }
 
 void Server::report_stop(const Stop* stop) {
