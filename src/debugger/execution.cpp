@@ -31,6 +31,19 @@ const Type* result_type(const Frame& frame) {
   return result.resolved().kind() == TypeKind::Void ? nullptr : &result;
 }
 
+// A call by the wrong convention would give a wrong result, or write through a pointer that was never passed.
+void require_usual_convention(const Debugger& debugger, const Focus& focus, Pc entry, const Type& result) {
+  const CodePlace callee = debugger.host().modules().describe(entry);
+  if (callee.function == nullptr) return;
+  const std::string& name = callee.function->qualified_name;
+  if (!callee.function->is_callable)
+    throw Error(ErrorKind::Unsupported, "Cannot call {}: the compiler has changed its parameters.", name);
+  if (callee.module->kind() != ModuleKind::Jit || !result.resolved().is_record()) return;
+  const WorkItemAnswer answer = debugger.runtimes.work_item(debugger.frame(focus));
+  if (answer.item || !answer.why_unknown.empty())
+    throw Error(ErrorKind::Unsupported, "Cannot call {}: this runtime returns structs in its own way.", name);
+}
+
 }  // namespace
 
 Execution::Execution(Debugger& debugger, Services& services, std::unique_ptr<Launcher> launcher)
@@ -241,6 +254,7 @@ Bytes Execution::call(const Focus& focus, Pc function, const Type& result,
   if (!inferior.target()->lanes(*focus.thread).active.contains(focus.lane))
     throw Error(ErrorKind::Usage, "Cannot run inferior calls for inactive lanes: lane {}", focus.lane);
 
+  if (!inferior.is_device()) require_usual_convention(debugger_, focus, function, result);
   const int hidden = inferior.stack(focus.lane_ref()).hidden_inlined();
   std::unique_ptr<PendingCall> pending = calls->begin(focus.lane_ref(), function, result, arguments);
   const SchedulerLocking& locking = coordinator_.options.locking;

@@ -86,6 +86,7 @@ struct Function {
   SourceLine declaration;
   bool is_external = false;
   bool is_artificial = false;
+  bool is_callable = true;      // false if the compiler has changed its parameters or its result
   bool is_entry_point = false;  // a kernel, or a program's main function, where the compiler marks it
   Lazy<const Type*> type;       // a TypeKind::Function, never null
   Lazy<const Type*> owner;      // the class of a method, or null

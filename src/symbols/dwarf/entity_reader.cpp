@@ -51,6 +51,7 @@ const Function& EntityReader::function(const Die& die) {
   function.declaration = owner_.source_line(die, DW_AT_decl_file, DW_AT_decl_line);
   function.is_external = die[DW_AT_external].flag();
   function.is_artificial = die[DW_AT_artificial].flag();
+  function.is_callable = die[DW_AT_calling_convention].number() != std::uint64_t{DW_CC_nocall};
   function.is_entry_point = die[DW_AT_main_subprogram].flag();
   function.type.defer([this, die] {
     return die.tag() == DW_TAG_subprogram ? &owner_.types().type(die)
