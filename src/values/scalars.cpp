@@ -91,7 +91,8 @@ std::string format_pointer(const Value& value, const PrintOptions& options) {
   std::string text = options.address ? fmt::format("{:#x}", address.offset) : "";
   if ((options.symbol || is_code) && address.space == Space::Generic)
     text += symbol_suffix(address.offset, value.viewpoint());
-  if (is_character(target) && address.offset != 0)
+  const bool is_byte = target.resolved().kind() == TypeKind::Integer && target.size() == 1;
+  if ((is_character(target) || is_byte) && address.offset != 0)
     text += " " + format_terminated_text(address, target, value.viewpoint(), options).text;
   return std::string(trim(text));
 }
