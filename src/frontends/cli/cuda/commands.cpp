@@ -79,14 +79,15 @@ std::optional<Focus> find_lane(const Session& session, const Dim3& block, const 
 void select_lane(Session& session, std::string_view text) {
   const Coordinates wanted = parse_coordinates(session, text);
   const Focus old = session.debugger.focus();
-  const std::optional<WorkItem> current =
-      old.thread && is_alive(session, old.key()) ? item_of(session, old.key(), old.lane) : std::nullopt;
+  std::optional<WorkItem> current;
+  if (old.thread && is_alive(session, old.key())) current = item_of(session, old.key(), old.lane);
   if (!wanted.block && !wanted.thread) {
     if (!current) throw Error(ErrorKind::Usage, "The selected thread is not on a GPU.");
     return session.console.print("{}\n", text_of(*current->group_id, *current->local_id));
   }
-  const Dim3 block = wanted.block.value_or(current ? *current->group_id : Dim3{});
-  const Dim3 local = wanted.thread.value_or(current ? *current->local_id : Dim3{});
+  const WorkItem place = current.value_or(WorkItem{});
+  const Dim3 block = wanted.block.value_or(place.group_id.value_or(Dim3{}));
+  const Dim3 local = wanted.thread.value_or(place.local_id.value_or(Dim3{}));
   const std::optional<Focus> focus = find_lane(session, block, local, current);
   if (!focus)
     throw Error(ErrorKind::NotFound,
