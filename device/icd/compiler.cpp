@@ -191,13 +191,13 @@ class Workshop {
   }
 
   bool translate() const {
-    return make(
-        {"llvm-spirv-15", "--preserve-ocl-kernel-arg-type-metadata-through-string",
-         "--spirv-allow-extra-diexpressions",
-         "--spirv-ext=+SPV_INTEL_subgroups,+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_"
-         "max,+SPV_KHR_linkonce_odr",
-         folder_ / "module.bc", "-o", folder_ / "module.spv"},
-        "module.spv");
+    const char* extensions =
+        "--spirv-ext=+SPV_INTEL_subgroups,+SPV_EXT_shader_atomic_float_add,"
+        "+SPV_EXT_shader_atomic_float_min_max,+SPV_KHR_linkonce_odr";
+    return make({"llvm-spirv-15", "--preserve-ocl-kernel-arg-type-metadata-through-string",
+                 "--spirv-allow-extra-diexpressions", extensions, folder_ / "module.bc", "-o",
+                 folder_ / "module.spv"},
+                "module.spv");
   }
 
   bool make(const std::vector<std::string>& command, const char* output) const {

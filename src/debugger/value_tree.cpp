@@ -20,7 +20,8 @@ bool can_follow(const Type& pointer) {
 
 std::string as_operand(const std::string& expression) {
   const bool is_postfix = std::all_of(expression.begin(), expression.end(), [](unsigned char letter) {
-    return std::isalnum(letter) || std::string_view("_$.[]").find(static_cast<char>(letter)) != std::string::npos;
+    return std::isalnum(letter) ||
+           std::string_view("_$.[]").find(static_cast<char>(letter)) != std::string::npos;
   });
   return is_postfix ? expression : "(" + expression + ")";
 }
@@ -41,7 +42,8 @@ void ValueTree::unfold(const Value& value, const PrintOptions& options) {
   value_ = referent(value);
   if (!options.raw && options.printers != nullptr) rendering_ = options.printers->render(value_, options);
   // What stands in for a value lends it its children.
-  for (int depth = 0; rendering_ && rendering_->stand_in && !rendering_->child && depth < kMostStandIns; ++depth) {
+  for (int depth = 0; rendering_ && rendering_->stand_in && !rendering_->child && depth < kMostStandIns;
+       ++depth) {
     std::optional<Rendering> inner = options.printers->render(referent(*rendering_->stand_in), options);
     if (!inner) break;
     rendering_ = std::move(inner);
@@ -94,7 +96,8 @@ ValueTree::Child ValueTree::child(std::uint64_t index) const {
       type = &layout.target();
       if (layout.kind() == TypeKind::Pointer) child = {.role = Role::Pointee};
       if (layout.kind() == TypeKind::Array) child.role = Role::Element;
-      child.value = child.role == Role::Pointee ? dereference(value_) : element(value_, static_cast<std::int64_t>(index));
+      child.value = child.role == Role::Pointee ? dereference(value_)
+                                                : element(value_, static_cast<std::int64_t>(index));
     } else if (index < layout.bases().size()) {
       const BaseClass& base = layout.bases()[index];
       type = base.type;
@@ -117,7 +120,8 @@ std::string ValueTree::expression_of(const Child& child, const std::string& pare
   if (child.role == Role::Printed || parent.empty()) {
     // Only its address can name it.
     const std::optional<Address> address = child.value.address();
-    if (!address || address->space != Space::Generic || child.value.bit_size() != 0 || !is_scalar(child.value.type()))
+    if (!address || address->space != Space::Generic || child.value.bit_size() != 0 ||
+        !is_scalar(child.value.type()))
       return "";
     return fmt::format("*({}) {:#x}", type_name(pointer_to(child.value.type())), address->offset);
   }

@@ -89,7 +89,8 @@ std::int64_t Arguments::number(const std::string& name, std::optional<std::int64
   // What a JavaScript client can count to, which leaves room for sums.
   constexpr std::int64_t kGreatest = std::int64_t{1} << 53;
   if (!has(name) && fallback) return *fallback;
-  require(has(name) && find(name)->is_number_integer() && std::abs(find(name)->get<double>()) <= kGreatest, name, "an integer");
+  require(has(name) && find(name)->is_number_integer() && std::abs(find(name)->get<double>()) <= kGreatest,
+          name, "an integer");
   return find(name)->get<std::int64_t>();
 }
 

@@ -18,7 +18,9 @@ class Object {
   Object();
 
   Object& text(const std::string& name, std::string_view value);
-  Object& number(const std::string& name, std::integral auto value) { return integer(name, static_cast<std::int64_t>(value)); }
+  Object& number(const std::string& name, std::integral auto value) {
+    return integer(name, static_cast<std::int64_t>(value));
+  }
   Object& flag(const std::string& name, bool value = true);
   Object& object(const std::string& name, const Object& value);
   Object& list(const std::string& name, const std::vector<Object>& items);

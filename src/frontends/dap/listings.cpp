@@ -35,7 +35,9 @@ std::vector<Row> variable_rows(Debugger& debugger, const Focus& focus) {
   for (const auto& [name, value] : all) {
     // The client tells variables apart by name alone, and an expression finds only the innermost.
     const int hiders = uses[name]++;
-    const std::string shown = hiders == 0 ? name : fmt::format("{} (shadowed{})", name, hiders == 1 ? "" : fmt::format(" {}", hiders));
+    const std::string shown =
+        hiders == 0 ? name
+                    : fmt::format("{} (shadowed{})", name, hiders == 1 ? "" : fmt::format(" {}", hiders));
     const auto read = [&debugger, focus, shown] {
       for (const Row& row : variable_rows(debugger, focus)) {
         if (row.name == shown) return row.value;
@@ -70,7 +72,8 @@ std::string lanes_text(const std::vector<Row>& lanes, PrintOptions options) {
   std::vector<std::pair<LaneMask, std::string>> groups;
   for (const Row& row : lanes) {
     const std::string text = format_nested(row.value, options);
-    auto group = std::find_if(groups.begin(), groups.end(), [&](const auto& each) { return each.second == text; });
+    auto group =
+        std::find_if(groups.begin(), groups.end(), [&](const auto& each) { return each.second == text; });
     if (group == groups.end()) group = groups.emplace(group, LaneMask(), text);
     group->first.add(row.focus.lane);
   }
@@ -99,7 +102,8 @@ Row child_row(Debugger& debugger, const Row& parent, const ValueTree& tree, std:
     if (index >= now.count()) throw Error(ErrorKind::NotFound, "The value no longer has that part.");
     return now.child(index).value;
   };
-  return {name.empty() ? fmt::format("<anonymous {}>", row) : name, parent.focus, tree.expression_of(child, parent.expression), child.value, read};
+  return {name.empty() ? fmt::format("<anonymous {}>", row) : name, parent.focus,
+          tree.expression_of(child, parent.expression), child.value, read};
 }
 
 }  // namespace
@@ -113,7 +117,8 @@ Listing list_lanes(Debugger& debugger, const Focus& focus) {
     std::map<std::string, std::vector<Row>> by_name = lane_rows(debugger, focus);
     std::vector<Row> rows = variable_rows(debugger, focus);
     for (Row& row : rows) {
-      row.lanes = listing_of([&debugger, focus, name = row.name] { return lane_rows(debugger, focus)[name]; });
+      row.lanes =
+          listing_of([&debugger, focus, name = row.name] { return lane_rows(debugger, focus)[name]; });
       row.lane_values = std::move(by_name[row.name]);
       row.lanes->count = row.lane_values.size();
     }
@@ -125,8 +130,12 @@ Listing list_registers(Debugger& debugger, const Focus& focus) {
   return listing_of([&debugger, focus] {
     std::vector<Row> rows;
     for (const RegisterInfo& info : debugger.inferior(focus).architecture().registers()) {
-      if (info.is_part || info.group != RegisterGroup::General || !debugger.frame(focus).stack().top().read_register(info.id)) continue;
-      const auto read = [&debugger, focus, &info] { return register_value(info, debugger.frame(focus), debugger.viewpoint(focus)); };
+      if (info.is_part || info.group != RegisterGroup::General ||
+          !debugger.frame(focus).stack().top().read_register(info.id))
+        continue;
+      const auto read = [&debugger, focus, &info] {
+        return register_value(info, debugger.frame(focus), debugger.viewpoint(focus));
+      };
       rows.push_back({info.name, focus, "$" + info.name, read(), read, true});
     }
     return rows;
@@ -139,7 +148,9 @@ Listing list_children(Debugger& debugger, const Row& row) {
   const auto rows = [&debugger, row](Page page) {
     const ValueTree tree(row.read_again(), debugger.print_options);
     std::vector<Row> children;
-    for (std::uint64_t index = page.start, end = std::min({page.end, page.start + kMostRows, count_rows(tree)}); index < end; index++)
+    for (std::uint64_t index = page.start,
+                       end = std::min({page.end, page.start + kMostRows, count_rows(tree)});
+         index < end; index++)
       children.push_back(child_row(debugger, row, tree, index));
     return children;
   };

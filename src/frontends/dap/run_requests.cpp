@@ -15,11 +15,27 @@ using enum Request::When;
 
 Object capabilities() {
   Object all;
-  for (const char* name :
-       {"ConfigurationDoneRequest", "FunctionBreakpoints", "ConditionalBreakpoints", "HitConditionalBreakpoints", "LogPoints",
-        "DataBreakpoints", "InstructionBreakpoints", "EvaluateForHovers", "ClipboardContext", "SetVariable", "SetExpression",
-        "CompletionsRequest", "ModulesRequest", "ValueFormattingOptions", "ExceptionInfoRequest", "DelayedStackTraceLoading",
-        "TerminateRequest", "ReadMemoryRequest", "WriteMemoryRequest", "DisassembleRequest", "SteppingGranularity"})
+  for (const char* name : {"ConfigurationDoneRequest",
+                           "FunctionBreakpoints",
+                           "ConditionalBreakpoints",
+                           "HitConditionalBreakpoints",
+                           "LogPoints",
+                           "DataBreakpoints",
+                           "InstructionBreakpoints",
+                           "EvaluateForHovers",
+                           "ClipboardContext",
+                           "SetVariable",
+                           "SetExpression",
+                           "CompletionsRequest",
+                           "ModulesRequest",
+                           "ValueFormattingOptions",
+                           "ExceptionInfoRequest",
+                           "DelayedStackTraceLoading",
+                           "TerminateRequest",
+                           "ReadMemoryRequest",
+                           "WriteMemoryRequest",
+                           "DisassembleRequest",
+                           "SteppingGranularity"})
     all.flag(fmt::format("supports{}", name));
   return all.flag("supportTerminateDebuggee")
       .list("exceptionBreakpointFilters", {Object().text("filter", "throw").text("label", "C++: on throw"),
@@ -45,14 +61,16 @@ class Lifetime {
     require_no_process();
     LaunchSpec spec = debugger_.execution().launch_spec;
     spec.directory = arguments.text("cwd", spec.directory);
-    if (!spec.directory.empty() && access(spec.directory.c_str(), X_OK) != 0) throw_system_error(spec.directory);
+    if (!spec.directory.empty() && access(spec.directory.c_str(), X_OK) != 0)
+      throw_system_error(spec.directory);
     if (arguments.has("args")) spec.arguments = argument_line(arguments);
     const Arguments environment = arguments.object("env");
     for (const std::string& name : environment.names()) {
       spec.environment.erase(name);
       if (environment.has(name)) spec.environment[name] = environment.text(name);
     }
-    std::string program = debugger_.program().empty() || arguments.has("program") ? arguments.text("program") : debugger_.program();
+    std::string program = debugger_.program().empty() || arguments.has("program") ? arguments.text("program")
+                                                                                  : debugger_.program();
     if (const std::string in_folder = spec.directory + "/" + program;
         !program.starts_with('/') && !spec.directory.empty() && access(in_folder.c_str(), X_OK) == 0)
       program = in_folder;
@@ -69,7 +87,8 @@ class Lifetime {
   Object attach(const Arguments& arguments) {
     require_no_process();
     const char* key = arguments.has("processId") ? "processId" : "pid";
-    const std::string pid = arguments.is_text(key) ? arguments.text(key) : std::to_string(arguments.number(key));
+    const std::string pid =
+        arguments.is_text(key) ? arguments.text(key) : std::to_string(arguments.number(key));
     server_.is_at_entry = arguments.flag("stopOnEntry");
     run_commands(arguments);
     server_.execute_quietly("attach " + pid);
@@ -123,7 +142,8 @@ class Lifetime {
     }
     try {
       if (command == "start") server_.execute_quietly("tbreak -qualified main");
-      command == "starti" ? server_.execute(command) : server_.run_freely(command == "start" ? "run" : command);
+      command == "starti" ? server_.execute(command)
+                          : server_.run_freely(command == "start" ? "run" : command);
     } catch (const Error& error) {
       // Editors show nothing of a failed configurationDone, and would wait for a program that never comes.
       if (!debugger_.is_live()) {
@@ -147,11 +167,12 @@ void select_thread(Server& server, const Arguments& arguments) {
 
 void add_move_requests(Server& server) {
   const auto add_step = [&](const char* name, const char* by_line, const char* by_instruction) {
-    server.requests[name] = {Stopped, [&server, by_line, by_instruction](const Arguments& arguments) {
-                               select_thread(server, arguments);
-                               server.execute(arguments.text("granularity", "") == "instruction" ? by_instruction : by_line);
-                               return Object();
-                             }};
+    server.requests[name] = {
+        Stopped, [&server, by_line, by_instruction](const Arguments& arguments) {
+          select_thread(server, arguments);
+          server.execute(arguments.text("granularity", "") == "instruction" ? by_instruction : by_line);
+          return Object();
+        }};
   };
   add_step("next", "next", "nexti");
   add_step("stepIn", "step", "stepi");
@@ -166,10 +187,14 @@ void add_move_requests(Server& server) {
   // Its arrival has stopped the program already.
   server.requests["pause"] = {Always, [](const Arguments&) { return Object(); }};
   for (const char* name : {"stepBack", "reverseContinue"}) {
-    server.requests[name] = {Always, [](const Arguments&) -> Object { throw Error(ErrorKind::Unsupported, "Reverse execution is not supported."); }};
+    server.requests[name] = {Always, [](const Arguments&) -> Object {
+                               throw Error(ErrorKind::Unsupported, "Reverse execution is not supported.");
+                             }};
   }
   server.requests["exceptionInfo"] = {Stopped, [&](const Arguments&) {
-                                        if (!server.exception) throw Error(ErrorKind::Usage, "The program has not stopped at an exception.");
+                                        if (!server.exception)
+                                          throw Error(ErrorKind::Usage,
+                                                      "The program has not stopped at an exception.");
                                         return *server.exception;
                                       }};
 }

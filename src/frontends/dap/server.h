@@ -76,8 +76,10 @@ class Server : public editor::Server {
     requests[name] = {when, [this, answer](const Arguments& arguments) { return answer(*this, arguments); }};
   }
   template <typename Owner>
-  void add(const std::string& name, Request::When when, std::shared_ptr<Owner> owner, Object (Owner::*answer)(const Arguments&)) {
-    requests[name] = {when, [owner, answer](const Arguments& arguments) { return ((*owner).*answer)(arguments); }};
+  void add(const std::string& name, Request::When when, std::shared_ptr<Owner> owner,
+           Object (Owner::*answer)(const Arguments&)) {
+    requests[name] = {when,
+                      [owner, answer](const Arguments& arguments) { return ((*owner).*answer)(arguments); }};
   }
 
   void send_event(std::string_view name, const Object& body = {});

@@ -30,14 +30,16 @@ Object list_threads(Server& server, const Arguments& arguments) {
   const Page page = page_of(arguments, "start", "count");
   std::vector<Object> threads;
   for (std::size_t i = page.start; i < std::min(page.end, all.size()); i++)
-    threads.push_back(Object().number("id", server.number_of(all[i])).text("name", thread_name(server, all[i])));
+    threads.push_back(
+        Object().number("id", server.number_of(all[i])).text("name", thread_name(server, all[i])));
   return Object().list("threads", threads).number("totalThreads", all.size());
 }
 
 Object describe_frame(Server& server, const Focus& focus, const Frame& frame) {
   const CodePlace& place = frame.place();
   const Runtimes& runtimes = server.debugger.runtimes;
-  const std::string name = frame.kind() == FrameKind::Signal ? "<signal handler called>" : runtimes.frame_name(frame);
+  const std::string name =
+      frame.kind() == FrameKind::Signal ? "<signal handler called>" : runtimes.frame_name(frame);
   Object description;
   description.number("id", server.frame_number(focus)).text("name", name.empty() ? "??" : name);
   description.text("instructionPointerReference", fmt::format("{:#x}", frame.pc()));
@@ -53,7 +55,8 @@ Object stack_trace(Server& server, const Arguments& arguments) {
   const Page page = page_of(arguments, "startFrame", "levels");
   std::vector<Object> frames;
   const Frame* frame = server.debugger.find_frame(focus);
-  for (; frame != nullptr && focus.level < page.end; frame = cli::shown_caller(server.session, *frame), focus.level++) {
+  for (; frame != nullptr && focus.level < page.end;
+       frame = cli::shown_caller(server.session, *frame), focus.level++) {
     check_interrupt();
     if (focus.level >= page.start) frames.push_back(describe_frame(server, focus, *frame));
   }
@@ -65,7 +68,8 @@ Object stack_trace(Server& server, const Arguments& arguments) {
 Object source_text(Server& server, const Arguments& arguments) {
   const Arguments source = arguments.has("source") ? arguments.object("source") : arguments;
   const SourceFile* file = server.referenced_file(source);
-  const std::shared_ptr<const SourceText> text = server.debugger.sources().text(file != nullptr ? *file : make_source_file(server.path_in(source), ""));
+  const std::shared_ptr<const SourceText> text =
+      server.debugger.sources().text(file != nullptr ? *file : make_source_file(server.path_in(source), ""));
   return Object().text("content", join(text->lines, "\n") + "\n");
 }
 
@@ -76,11 +80,12 @@ Object list_modules(Server& server, const Arguments& arguments) {
   for (const Inferior* inferior : server.debugger.inferiors()) {
     for (const Module* module : inferior->modules().modules()) {
       if (++total <= page.start || total > page.end) continue;
-      modules.push_back(Object()
-                            .text("id", fmt::format("{}.{}", inferior->number(), raw(module->id())))
-                            .text("name", base_name(module->path()))
-                            .text("path", module->path())
-                            .text("symbolStatus", module->has_debug_info() ? "Symbols loaded" : "No debug information"));
+      modules.push_back(
+          Object()
+              .text("id", fmt::format("{}.{}", inferior->number(), raw(module->id())))
+              .text("name", base_name(module->path()))
+              .text("path", module->path())
+              .text("symbolStatus", module->has_debug_info() ? "Symbols loaded" : "No debug information"));
     }
   }
   return Object().list("modules", modules).number("totalModules", total);

@@ -38,9 +38,13 @@ class Inspector {
     arguments.number("frameId");
     const Focus focus = server_.focus_of(arguments);
     const auto scope = [&](std::string_view name, Listing listing) {
-      return Object().text("name", name).number("variablesReference", listings_.add(std::move(listing))).flag("expensive", false);
+      return Object()
+          .text("name", name)
+          .number("variablesReference", listings_.add(std::move(listing)))
+          .flag("expensive", false);
     };
-    std::vector<Object> all = {scope("Locals", list_variables(debugger_, focus)).text("presentationHint", "locals")};
+    std::vector<Object> all = {
+        scope("Locals", list_variables(debugger_, focus)).text("presentationHint", "locals")};
     if (debugger_.inferior(focus).is_device()) all.push_back(scope("Lanes", list_lanes(debugger_, focus)));
     all.push_back(scope("Registers", list_registers(debugger_, focus)).text("presentationHint", "registers"));
     return Object().list("scopes", all);
@@ -49,7 +53,8 @@ class Inspector {
   Object variables(const Arguments& arguments) {
     const Listing listing = listing_in(arguments);
     std::vector<Object> all;
-    if (arguments.text("filter", "") == (listing.is_indexed ? "named" : "indexed")) return Object().list("variables", all);
+    if (arguments.text("filter", "") == (listing.is_indexed ? "named" : "indexed"))
+      return Object().list("variables", all);
     for (const Row& row : listing.rows(page_of(arguments, "start", "count"))) {
       Object variable = describe(row, "value", arguments).text("name", row.name);
       // An expression would be evaluated in the selected lane.
@@ -72,7 +77,8 @@ class Inspector {
     }
     if (server_.is_running()) throw Error(ErrorKind::Usage, "notStopped");
     if (context == "hover" && Expression::parse(text, *debugger_.context(focus)).may_have_side_effects())
-      throw Error(ErrorKind::Usage, "An expression that may change the program is not evaluated for a hover.");
+      throw Error(ErrorKind::Usage,
+                  "An expression that may change the program is not evaluated for a hover.");
     return describe(expression_row(text, focus), "result", arguments);
   }
 
@@ -87,9 +93,12 @@ class Inspector {
   }
 
   Object describe_data(const Arguments& arguments) {
-    const Row row = arguments.number("variablesReference", 0) != 0 ? named_row(arguments) : expression_row(arguments.text("name"), server_.focus_of(arguments));
+    const Row row = arguments.number("variablesReference", 0) != 0
+                        ? named_row(arguments)
+                        : expression_row(arguments.text("name"), server_.focus_of(arguments));
     if (row.expression.empty() || !row.value.address())
-      return Object().null("dataId").text("description", fmt::format("{} has no address to watch.", row.name));
+      return Object().null("dataId").text("description",
+                                          fmt::format("{} has no address to watch.", row.name));
     // A variable is watched for as long as its frame lives; a part, wherever it lies now.
     server_.watchables.push_back({row.expression, row.focus, !row.is_variable, server_.stop_number()});
     return Object()
@@ -101,7 +110,8 @@ class Inspector {
   Object complete(const Arguments& arguments) {
     const std::string whole = arguments.text("text");
     const std::vector<std::string_view> lines = split(whole, '\n');
-    const auto number = static_cast<std::size_t>(arguments.number("line", server_.first_line) - server_.first_line);
+    const auto number =
+        static_cast<std::size_t>(arguments.number("line", server_.first_line) - server_.first_line);
     std::string line;
     std::int64_t left = arguments.number("column") - server_.first_column;
     for (const char byte : number < lines.size() ? lines[number] : "") {
@@ -111,18 +121,23 @@ class Inspector {
     debugger_.set_focus(server_.focus_of(arguments));
     std::vector<Object> targets;
     add_completions(targets, "", line);
-    if (!is_command(line, debugger_.focus()) || !contains(line, " ")) add_completions(targets, "print ", line);
+    if (!is_command(line, debugger_.focus()) || !contains(line, " "))
+      add_completions(targets, "print ", line);
     return Object().list("targets", targets);
   }
 
  private:
-  Listing listing_in(const Arguments& arguments) const { return listings_.at(arguments.number("variablesReference"), "variable"); }
+  Listing listing_in(const Arguments& arguments) const {
+    return listings_.at(arguments.number("variablesReference"), "variable");
+  }
 
   Row named_row(const Arguments& arguments) const {
     const Listing listing = listing_in(arguments);
     const std::string name = arguments.text("name");
     std::vector<Page> pages = {Page()};
-    if (const std::optional<std::int64_t> index = name.size() > 2 ? parse_integer(name.substr(1, name.size() - 2)) : std::nullopt; index >= 0)
+    if (const std::optional<std::int64_t> index =
+            name.size() > 2 ? parse_integer(name.substr(1, name.size() - 2)) : std::nullopt;
+        index >= 0)
       pages.insert(pages.begin(), {static_cast<std::size_t>(*index), static_cast<std::size_t>(*index) + 1});
     for (const Page page : pages) {
       for (const Row& row : listing.rows(page)) {
@@ -138,9 +153,16 @@ class Inspector {
     const Value value = expression.evaluate(*context);
     if (is_scalar(value.type())) value.fetch();
     if (!expression.may_have_side_effects())
-      return {text, focus, text, value, [this, expression, focus] { return expression.evaluate(*debugger_.context(focus)); }, true};
+      return {text,
+              focus,
+              text,
+              value,
+              [this, expression, focus] { return expression.evaluate(*debugger_.context(focus)); },
+              true};
     return {text, focus, "", value, [value] {
-              return value.address() && value.bit_size() == 0 ? Value::at(value.type(), *value.address(), value.viewpoint()) : value;
+              return value.address() && value.bit_size() == 0
+                         ? Value::at(value.type(), *value.address(), value.viewpoint())
+                         : value;
             }};
   }
 
@@ -153,7 +175,8 @@ class Inspector {
     if (server_.is_running() || debugger_.find_frame(focus) == nullptr) return true;
     try {
       const std::unique_ptr<EvalContext> context = debugger_.context(focus);
-      if (Expression::parse(word, *context).type(*context).resolved().kind() == TypeKind::Function) return true;
+      if (Expression::parse(word, *context).type(*context).resolved().kind() == TypeKind::Function)
+        return true;
       Expression::parse(text, *context).type(*context);
       return false;
     } catch (const Error&) {
@@ -161,13 +184,18 @@ class Inspector {
     }
   }
 
-  void add_completions(std::vector<Object>& targets, const std::string& prefix, const std::string& line) const {
+  void add_completions(std::vector<Object>& targets, const std::string& prefix,
+                       const std::string& line) const {
     const cli::Completion completion = cli::complete_line(server_.session.interpreter, prefix + line);
     std::size_t start = 0;
     std::size_t length = 0;
-    for (std::size_t i = 0; i < line.size(); i++) (prefix.size() + i < completion.start ? start : length) += units_of(line[i]);
+    for (std::size_t i = 0; i < line.size(); i++)
+      (prefix.size() + i < completion.start ? start : length) += units_of(line[i]);
     for (const std::string& candidate : completion.candidates)
-      targets.push_back(Object().text("label", candidate).number("start", start + server_.first_column).number("length", length));
+      targets.push_back(Object()
+                            .text("label", candidate)
+                            .number("start", start + server_.first_column)
+                            .number("length", length));
   }
 
   Object assign(Row row, const Arguments& arguments) {
@@ -181,11 +209,13 @@ class Inspector {
   Object describe(const Row& row, const std::string& value_key, const Arguments& arguments) {
     PrintOptions options = debugger_.print_options;
     if (arguments.object("format").flag("hex")) options.format = 'x';
-    Object description = Object().text(value_key, row_text(row, options)).text("type", type_name(row.value.type()));
+    Object description =
+        Object().text(value_key, row_text(row, options)).text("type", type_name(row.value.type()));
     const Listing children = list_children(debugger_, row);
     description.number("variablesReference", children.count > 0 ? listings_.add(children) : 0);
     if (children.count > 0)
-      description.number(children.is_indexed ? "indexedVariables" : "namedVariables", std::min<std::uint64_t>(children.count, std::numeric_limits<int>::max()));
+      description.number(children.is_indexed ? "indexedVariables" : "namedVariables",
+                         std::min<std::uint64_t>(children.count, std::numeric_limits<int>::max()));
     if (const std::optional<Address> address = memory_of(row.value); address && !row.lanes)
       description.text("memoryReference", server_.memory_reference(*address, row.focus));
     return description;

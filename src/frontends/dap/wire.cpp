@@ -43,7 +43,8 @@ std::optional<Message> Wire::take_message(std::string& input) {
   input.erase(0, input.find_first_not_of("\r\n"));
   const std::size_t end = std::string_view(input).substr(0, kLongestHeader).find("\r\n\r\n");
   if (end == std::string::npos && input.size() < kLongestHeader) return std::nullopt;
-  const std::optional<std::int64_t> length = end == std::string::npos ? std::nullopt : length_in(input.substr(0, end));
+  const std::optional<std::int64_t> length =
+      end == std::string::npos ? std::nullopt : length_in(input.substr(0, end));
   if (!length) {
     input.erase(0, 1);
     is_lost_ = true;
@@ -80,7 +81,8 @@ Urgency Wire::urgency(const Message& message, bool /*is_first*/) {
 }
 
 std::string Wire::wrap_output(std::string_view text, bool is_from_program) {
-  return wrap(make_event("output", Object().text("category", is_from_program ? "stdout" : "console").text("output", text)));
+  return wrap(make_event(
+      "output", Object().text("category", is_from_program ? "stdout" : "console").text("output", text)));
 }
 
 std::string Wire::wrap(Object message) {

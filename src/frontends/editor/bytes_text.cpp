@@ -19,7 +19,8 @@ Bytes from_hex(std::string_view text) {
   if (text.size() % 2 != 0 || text.find_first_not_of("0123456789abcdefABCDEF") != std::string_view::npos)
     throw Error(ErrorKind::Usage, "The data must be pairs of hexadecimal digits.");
   Bytes bytes(text.size() / 2);
-  for (std::size_t i = 0; i < bytes.size(); i++) std::from_chars(text.data() + 2 * i, text.data() + 2 * i + 2, bytes[i], 16);
+  for (std::size_t i = 0; i < bytes.size(); i++)
+    std::from_chars(text.data() + 2 * i, text.data() + 2 * i + 2, bytes[i], 16);
   return bytes;
 }
 

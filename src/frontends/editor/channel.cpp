@@ -34,7 +34,8 @@ int private_copy(int stream) {
 // How many bytes at the end are the beginning of a UTF-8 character.
 std::size_t unfinished_bytes(std::string_view text) {
   for (std::size_t back = 1; back <= std::min<std::size_t>(3, text.size()); ++back) {
-    const auto length = static_cast<std::size_t>(std::countl_one(static_cast<unsigned char>(text[text.size() - back])));
+    const auto length =
+        static_cast<std::size_t>(std::countl_one(static_cast<unsigned char>(text[text.size() - back])));
     if (length != 1) return length > back && length <= 4 ? back : 0;
   }
   return 0;
@@ -68,7 +69,8 @@ Channel::~Channel() {
   reader_.join();
   stop_interrupting();
   dup2(own_errors_, STDERR_FILENO);
-  for (const int stream : {input_, output_, own_errors_, program_side_, shell_output_, arrival_, closing_}) close(stream);
+  for (const int stream : {input_, output_, own_errors_, program_side_, shell_output_, arrival_, closing_})
+    close(stream);
   leave_terminal_open();
   close(program_output_);
 }
@@ -129,7 +131,8 @@ bool Channel::read_input() {
   if (size < 0 && (errno == EINTR || errno == EAGAIN)) return true;
   // The last line of a script may lack its ending.
   unread_ += size > 0 ? std::string_view(chunk.data(), size) : unread_.empty() ? "" : "\n";
-  while (std::optional<Message> message = dialect_.take_message(unread_)) messages_.push_back(std::move(*message));
+  while (std::optional<Message> message = dialect_.take_message(unread_))
+    messages_.push_back(std::move(*message));
   if (size <= 0) messages_.push_back({.is_end = true});
   return size > 0;
 }
@@ -141,8 +144,9 @@ void Channel::pass_on_output() {
     std::string& held = split_characters_.at(is_program ? 0 : 1);
     std::string text = held;
     std::array<char, kChunk> chunk;
-    for (ssize_t size = 0; text.size() < kMostAtOnce &&
-                           (size = read(is_program ? program_output_ : shell_output_, chunk.data(), chunk.size())) > 0;)
+    for (ssize_t size = 0;
+         text.size() < kMostAtOnce &&
+         (size = read(is_program ? program_output_ : shell_output_, chunk.data(), chunk.size())) > 0;)
       text.append(chunk.data(), size);
     held = text.substr(text.size() - unfinished_bytes(text));
     text.resize(text.size() - held.size());
@@ -205,7 +209,8 @@ Urgency Channel::most_urgent() {
 
 Urgency Channel::find_most_urgent() {
   Urgency most = is_broken_ || cli::termination_requested() ? Urgency::End : Urgency::Waits;
-  for (const Message& message : messages_) most = std::max(most, dialect_.urgency(message, &message == &messages_.front()));
+  for (const Message& message : messages_)
+    most = std::max(most, dialect_.urgency(message, &message == &messages_.front()));
   return most;
 }
 

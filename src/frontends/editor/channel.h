@@ -38,8 +38,8 @@ class Dialect {
   virtual std::string wrap_output(std::string_view text, bool is_from_program) = 0;
 };
 
-// The debugger's standard input and output, taken over so that nothing else can touch them. A thread reads the
-// client's messages and passes on what the program writes.
+// The debugger's standard input and output, taken over so that nothing else can touch them. A thread reads
+// the client's messages and passes on what the program writes.
 class Channel {
  public:
   explicit Channel(Dialect& dialect);

@@ -19,8 +19,8 @@ struct SourceFile;
 
 namespace lanedb::editor {
 
-// A session that an editor drives. The program is moved by the command line's own commands, so that breakpoint
-// lists, hooks and settings work as they do there.
+// A session that an editor drives. The program is moved by the command line's own commands, so that
+// breakpoint lists, hooks and settings work as they do there.
 class Server : public cli::Protocol, private cli::RunListener {
  public:
   Server(cli::Session& session, std::unique_ptr<Dialect> dialect);

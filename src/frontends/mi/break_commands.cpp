@@ -17,7 +17,9 @@ using Options = Arguments::Options;
 Breakpoint& numbered(Server& server, const std::string& word) {
   const std::int64_t number = parse_number(word);
   Breakpoints& breakpoints = server.debugger.breakpoints();
-  Breakpoint* found = number > 0 && number <= breakpoints.last_number() ? breakpoints.find(static_cast<int>(number)) : nullptr;
+  Breakpoint* found = number > 0 && number <= breakpoints.last_number()
+                          ? breakpoints.find(static_cast<int>(number))
+                          : nullptr;
   if (found == nullptr) throw Error(ErrorKind::NotFound, "No breakpoint number {}.", word);
   return *found;
 }
@@ -28,8 +30,8 @@ Breakpoint& create(Server& server, const std::string& line) {
 }
 
 Options take_insert_options(Arguments& arguments) {
-  return arguments.take_options({"-t", "-h", "-f", "-d", "-c=", "-i=", "-p=", "-l=", "-g=", "--force-condition",
-                                 "--qualified", "--source=", "--function=", "--line="});
+  return arguments.take_options({"-t", "-h", "-f", "-d", "-c=", "-i=", "-p=", "-l=", "-g=",
+                                 "--force-condition", "--qualified", "--source=", "--function=", "--line="});
 }
 
 std::string explicit_location(const Options& options) {
@@ -46,7 +48,8 @@ bool has_explicit_location(const Options& options) {
 
 HitFilter filter_of(Server& server, const Options& options) {
   HitFilter filter;
-  if (options.contains("-l") && !options.contains("-p")) throw Error(ErrorKind::Usage, "-l requires -p: a lane belongs to a thread.");
+  if (options.contains("-l") && !options.contains("-p"))
+    throw Error(ErrorKind::Usage, "-l requires -p: a lane belongs to a thread.");
   if (options.contains("-g")) filter.inferior = group_named(server, options.at("-g")).number();
   if (options.contains("-p")) filter.thread = server.thread_numbered(parse_number(options.at("-p")));
   if (options.contains("-l")) filter.lane = static_cast<int>(parse_number(options.at("-l")));
@@ -65,9 +68,10 @@ std::string clauses(Server& server, const Options& options) {
 
 Breakpoint& insert(Server& server, const Options& options, const std::string& location) {
   const std::int64_t ignored = options.contains("-i") ? parse_number(options.at("-i")) : 0;
-  Breakpoint& added = create(server, fmt::format("with breakpoint pending {} -- {}break {}{}{}", options.contains("-f") ? "on" : "off",
-                                                 options.contains("-t") ? "t" : "", explicit_location(options), location,
-                                                 clauses(server, options)));
+  Breakpoint& added =
+      create(server, fmt::format("with breakpoint pending {} -- {}break {}{}{}",
+                                 options.contains("-f") ? "on" : "off", options.contains("-t") ? "t" : "",
+                                 explicit_location(options), location, clauses(server, options)));
   cli::set_ignore_count(added, ignored);
   if (options.contains("-d")) server.debugger.breakpoints().set_enabled(added, false);
   return added;
@@ -75,7 +79,8 @@ Breakpoint& insert(Server& server, const Options& options, const std::string& lo
 
 Fields insert_break(Server& server, Arguments& arguments) {
   const Options options = take_insert_options(arguments);
-  if (!has_explicit_location(options) && arguments.size() == 0) throw Error(ErrorKind::Usage, "-break-insert: Missing <location>");
+  if (!has_explicit_location(options) && arguments.size() == 0)
+    throw Error(ErrorKind::Usage, "-break-insert: Missing <location>");
   return breakpoint_result(server, insert(server, options, arguments.joined()));
 }
 
@@ -97,8 +102,13 @@ Fields insert_watch(Server& server, Arguments& arguments) {
   arguments.expect(1, kAny, "[-a | -r] EXPRESSION");
   const bool writes = !options.contains("-r");
   const bool reads = !options.empty();
-  const Breakpoint& added = create(server, fmt::format("{}watch {}", !reads ? "" : writes ? "a" : "r", arguments.joined()));
-  return Fields().tuple(watch_name(reads, writes), Fields().number("number", added.number).add("exp", added.watch->text()));
+  const Breakpoint& added = create(server, fmt::format("{}watch {}",
+                                                       !reads   ? ""
+                                                       : writes ? "a"
+                                                                : "r",
+                                                       arguments.joined()));
+  return Fields().tuple(watch_name(reads, writes),
+                        Fields().number("number", added.number).add("exp", added.watch->text()));
 }
 
 Fields insert_catch(Server& server, Arguments& arguments, std::string_view event) {
@@ -115,8 +125,12 @@ Fields table(Server& server, const std::vector<const Breakpoint*>& shown) {
     const char* title;
   };
   Fields heading;
-  for (const Column column : {Column{7, "number", "Num"}, {14, "type", "Type"}, {4, "disp", "Disp"}, {3, "enabled", "Enb"},
-                              {18, "addr", "Address"}, {40, "what", "What"}}) {
+  for (const Column column : {Column{7, "number", "Num"},
+                              {14, "type", "Type"},
+                              {4, "disp", "Disp"},
+                              {3, "enabled", "Enb"},
+                              {18, "addr", "Address"},
+                              {40, "what", "What"}}) {
     heading.tuple("", Fields()
                           .number("width", column.width)
                           .number("alignment", column.name == std::string_view("what") ? 2 : -1)
@@ -125,8 +139,11 @@ Fields table(Server& server, const std::vector<const Breakpoint*>& shown) {
   }
   Fields body;
   for (const Breakpoint* breakpoint : shown) body.append(breakpoint_result(server, *breakpoint));
-  return Fields().tuple("BreakpointTable",
-                        Fields().number("nr_rows", std::ssize(shown)).number("nr_cols", 6).list("hdr", heading).list("body", body));
+  return Fields().tuple("BreakpointTable", Fields()
+                                               .number("nr_rows", std::ssize(shown))
+                                               .number("nr_cols", 6)
+                                               .list("hdr", heading)
+                                               .list("body", body));
 }
 
 Fields list(Server& server, Arguments& arguments) {
@@ -144,7 +161,8 @@ Fields set_condition(Server& server, Arguments& arguments) {
   std::string_view rest = text;
   Breakpoint& breakpoint = numbered(server, std::string(take_word(rest)));
   // Clients send the condition both as one quoted word and bare, when it may have quotes of its own.
-  server.debugger.breakpoints().set_condition(breakpoint, rest.starts_with('"') ? arguments.joined(1) : std::string(rest), is_forced);
+  server.debugger.breakpoints().set_condition(
+      breakpoint, rest.starts_with('"') ? arguments.joined(1) : std::string(rest), is_forced);
   return {};
 }
 

@@ -22,7 +22,8 @@ using Options = Arguments::Options;
 
 Fields evaluate(Server& server, Arguments& arguments) {
   arguments.expect(1, kAny, "EXPRESSION");
-  return Fields().add("value", format_value(server.session.evaluate(arguments.joined()), value_options(server)));
+  return Fields().add("value",
+                      format_value(server.session.evaluate(arguments.joined()), value_options(server)));
 }
 
 // Registers are numbered by their place in the architecture's list.
@@ -61,7 +62,8 @@ Fields register_values(Server& server, Arguments& arguments) {
   const bool skips_absent = arguments.take_if("--skip-unavailable");
   arguments.expect(1, kAny, "[--skip-unavailable] FORMAT [REGISTER...]");
   const std::string format = arguments.word(0);
-  if (format.size() != 1 || !contains("xotdzrN", format)) throw Error(ErrorKind::Usage, "Unknown register format \"{}\".", format);
+  if (format.size() != 1 || !contains("xotdzrN", format))
+    throw Error(ErrorKind::Usage, "Unknown register format \"{}\".", format);
   PrintOptions options = value_options(server);
   options.format = format == "N" ? '\0' : format == "r" ? 'z' : format[0];
   const Frame& frame = server.session.frame("No registers.");
@@ -71,12 +73,14 @@ Fields register_values(Server& server, Arguments& arguments) {
     if (!exists(server, info)) continue;
     const Value value = register_value(info, frame, server.debugger.viewpoint(frame));
     if (!skips_absent || !value.is_wholly_absent())
-      values.tuple("", Fields().add("number", std::to_string(number)).add("value", format_nested(value, options)));
+      values.tuple(
+          "", Fields().add("number", std::to_string(number)).add("value", format_nested(value, options)));
   }
   return Fields().list("register-values", values);
 }
 
-Fields changed_registers(Server& server, Arguments& arguments, std::map<const RegisterInfo*, std::optional<Bytes>>& seen) {
+Fields changed_registers(Server& server, Arguments& arguments,
+                         std::map<const RegisterInfo*, std::optional<Bytes>>& seen) {
   const Frame& frame = server.session.frame("No registers.");
   Fields changed;
   for (const std::size_t number : chosen_registers(server, arguments, 0)) {
@@ -88,7 +92,8 @@ Fields changed_registers(Server& server, Arguments& arguments, std::map<const Re
 }
 
 Address address_in(Server& server, const std::string& expression, const Options& options = {}) {
-  return to_address(server.session.evaluate(expression)) + (options.contains("-o") ? parse_number(options.at("-o")) : 0);
+  return to_address(server.session.evaluate(expression)) +
+         (options.contains("-o") ? parse_number(options.at("-o")) : 0);
 }
 
 std::size_t byte_count(std::int64_t count) {
@@ -109,17 +114,19 @@ Fields read_bytes(Server& server, Arguments& arguments) {
   arguments.expect(2, 2, "[ -o OFFSET ] ADDR LENGTH.");
   const Address address = address_in(server, arguments.word(0), options);
   const Bytes bytes = read_some(server, address, byte_count(parse_number(arguments.word(1))));
-  return Fields().list("memory", Fields().tuple("", Fields()
-                                                        .add("begin", address_text(address.offset))
-                                                        .add("offset", address_text(0))
-                                                        .add("end", address_text(address.offset + bytes.size()))
-                                                        .add("contents", editor::to_hex(bytes))));
+  return Fields().list("memory",
+                       Fields().tuple("", Fields()
+                                              .add("begin", address_text(address.offset))
+                                              .add("offset", address_text(0))
+                                              .add("end", address_text(address.offset + bytes.size()))
+                                              .add("contents", editor::to_hex(bytes))));
 }
 
 Fields write_bytes(Server& server, Arguments& arguments) {
   arguments.expect(2, 3, "ADDR DATA [COUNT].");
   const Bytes pattern = editor::from_hex(arguments.word(1));
-  Bytes bytes(arguments.size() == 3 && !pattern.empty() ? byte_count(parse_number(arguments.word(2))) : pattern.size());
+  Bytes bytes(arguments.size() == 3 && !pattern.empty() ? byte_count(parse_number(arguments.word(2)))
+                                                        : pattern.size());
   for (std::size_t i = 0; i < bytes.size(); i++) bytes[i] = pattern[i % pattern.size()];
   server.write_memory(server.debugger.focus(), address_in(server, arguments.word(0)), bytes);
   return {};
@@ -144,9 +151,13 @@ Fields read_words(Server& server, Arguments& arguments) {
     Fields data;
     std::string letters;
     for (std::size_t at = start; at < start + row; at += size)
-      data.add("", at + size > bytes.size() ? "N/A" : examine(address + at, words[1][0], size, viewpoint, value_options(server)).text);
+      data.add("", at + size > bytes.size()
+                       ? "N/A"
+                       : examine(address + at, words[1][0], size, viewpoint, value_options(server)).text);
     for (std::size_t at = start; at < start + row && words.size() == 6; at++)
-      letters += at >= bytes.size() ? 'X' : std::isprint(bytes[at]) ? static_cast<char>(bytes[at]) : words[5][0];
+      letters += at >= bytes.size()        ? 'X'
+                 : std::isprint(bytes[at]) ? static_cast<char>(bytes[at])
+                                           : words[5][0];
     Fields fields = Fields().add("addr", address_text(address.offset + start)).list("data", data);
     rows.tuple("", words.size() == 6 ? fields.add("ascii", letters) : fields);
   }
@@ -168,7 +179,8 @@ PcRange function_around(Server& server, Pc pc) {
       if (place.module->loaded_at(range).contains(pc)) return place.module->loaded_at(range);
     }
   }
-  if (!place.symbol) throw Error(ErrorKind::NotFound, "-data-disassemble: No function contains specified address");
+  if (!place.symbol)
+    throw Error(ErrorKind::NotFound, "-data-disassemble: No function contains specified address");
   return {place.symbol->address, place.symbol->address + place.symbol->size};
 }
 
@@ -177,10 +189,15 @@ PcRange range_to_disassemble(Server& server, const Options& options) {
   if (options.contains("-s") && options.contains("-e"))
     return {address_in(server, options.at("-s")).offset, address_in(server, options.at("-e")).offset};
   if (!options.contains("-f") || !options.contains("-l"))
-    throw Error(ErrorKind::Usage, "-data-disassemble: Usage: (-f FILE -l LINE [-n COUNT] | -s START -e END | -a ADDRESS) -- MODE");
-  const LocationSpec spec = {.kind = LocationSpec::Kind::Line, .file = options.at("-f"), .line = static_cast<int>(parse_number(options.at("-l")))};
+    throw Error(
+        ErrorKind::Usage,
+        "-data-disassemble: Usage: (-f FILE -l LINE [-n COUNT] | -s START -e END | -a ADDRESS) -- MODE");
+  const LocationSpec spec = {.kind = LocationSpec::Kind::Line,
+                             .file = options.at("-f"),
+                             .line = static_cast<int>(parse_number(options.at("-l")))};
   for (const CodeLocation& place : server.debugger.resolve(spec, {}, server.debugger.focus())) {
-    if (place.module == server.session.inferior().modules().module_at(place.pc)) return function_around(server, place.pc);
+    if (place.module == server.session.inferior().modules().module_at(place.pc))
+      return function_around(server, place.pc);
   }
   throw Error(ErrorKind::NotFound, "-data-disassemble: Invalid line number");
 }
@@ -191,7 +208,8 @@ struct SourceRun {
 };
 
 bool is_same_line(const std::optional<LineInfo>& first, const std::optional<LineInfo>& second) {
-  return first && second ? first->line == second->line && first->file->path == second->file->path : !first && !second;
+  return first && second ? first->line == second->line && first->file->path == second->file->path
+                         : !first && !second;
 }
 
 // Advances `pc`.
@@ -208,11 +226,14 @@ Fields instruction_fields(Server& server, const CodePlace& place, Pc& pc, bool w
 }
 
 Fields disassemble(Server& server, Arguments& arguments) {
-  Options options = arguments.take_options({"-s=", "-e=", "-a=", "-f=", "-l=", "-n=", "--opcodes=", "--source"});
+  Options options =
+      arguments.take_options({"-s=", "-e=", "-a=", "-f=", "-l=", "-n=", "--opcodes=", "--source"});
   const std::int64_t mode = arguments.size() == 0 ? 0 : parse_number(arguments.word(0));
-  if (mode < 0 || mode > 5) throw Error(ErrorKind::Usage, "-data-disassemble: Mode argument must be in the range 0-5.");
+  if (mode < 0 || mode > 5)
+    throw Error(ErrorKind::Usage, "-data-disassemble: Mode argument must be in the range 0-5.");
   const bool with_source = (mode != 0 && mode != 2) || options.contains("--source");
-  const bool with_bytes = mode == 2 || mode == 3 || mode == 5 || (options.contains("--opcodes") && options["--opcodes"] != "none");
+  const bool with_bytes = mode == 2 || mode == 3 || mode == 5 ||
+                          (options.contains("--opcodes") && options["--opcodes"] != "none");
   const PcRange range = range_to_disassemble(server, options);
   byte_count(static_cast<std::int64_t>(std::max(range.begin, range.end) - range.begin));
   std::size_t left = options.contains("-n") ? parse_number(options["-n"]) : kAny;
@@ -223,12 +244,14 @@ Fields disassemble(Server& server, Arguments& arguments) {
     if (runs.empty() || !is_same_line(runs.back().line, place.line)) runs.push_back({place.line});
     runs.back().instructions.tuple("", instruction_fields(server, place, pc, with_bytes));
   }
-  const bool has_lines = with_source && std::any_of(runs.begin(), runs.end(), [](const SourceRun& run) { return run.line; });
+  const bool has_lines =
+      with_source && std::any_of(runs.begin(), runs.end(), [](const SourceRun& run) { return run.line; });
   Fields list;
   for (const SourceRun& run : runs) {
     Fields source = Fields().number("line", run.line ? run.line->line : 0);
     if (run.line) source.append(file_fields(server, *run.line->file));
-    has_lines ? list.tuple("src_and_asm_line", source.list("line_asm_insn", run.instructions)) : list.append(run.instructions);
+    has_lines ? list.tuple("src_and_asm_line", source.list("line_asm_insn", run.instructions))
+              : list.append(run.instructions);
   }
   return Fields().list("asm_insns", list);
 }
@@ -241,7 +264,8 @@ void add_data_commands(Commands& commands) {
   commands["-data-list-register-names"] = {Looks, register_names};
   commands["-data-list-register-values"] = {Looks, register_values};
   commands["-data-list-changed-registers"] = {
-      Looks, [seen = std::map<const RegisterInfo*, std::optional<Bytes>>()](Server& server, Arguments& arguments) mutable {
+      Looks, [seen = std::map<const RegisterInfo*, std::optional<Bytes>>()](Server& server,
+                                                                            Arguments& arguments) mutable {
         return changed_registers(server, arguments, seen);
       }};
   commands["-data-read-memory-bytes"] = {Looks, read_bytes};

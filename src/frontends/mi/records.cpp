@@ -21,7 +21,8 @@ Fields argument_list(Server& server, const Frame& frame) {
   const bool has_values = options.summary || mode == cli::FrameArguments::All;
   Fields list;
   for (const auto& [name, value] : server.debugger.arguments(frame))
-    list.tuple("", Fields().add("name", name).add("value", has_values ? format_nested(value, options) : "..."));
+    list.tuple("",
+               Fields().add("name", name).add("value", has_values ? format_nested(value, options) : "..."));
   return list;
 }
 
@@ -53,12 +54,15 @@ Fields location_fields(const Server& server, const BreakpointLocation& location)
 Fields location_list(const Server& server, const Breakpoint& breakpoint) {
   const std::vector<BreakpointLocation>& all = breakpoint.locations;
   Fields list;
-  if (is_catchpoint(breakpoint.kind) || (all.size() == 1 && all[0].is_enabled && all[0].condition_problem.empty()))
+  if (is_catchpoint(breakpoint.kind) ||
+      (all.size() == 1 && all[0].is_enabled && all[0].condition_problem.empty()))
     return list;
   for (std::size_t i = 0; i < all.size(); i++) {
     list.tuple("", Fields()
                        .add("number", fmt::format("{}.{}", breakpoint.number, i + 1))
-                       .add("enabled", !all[i].condition_problem.empty() ? "N" : all[i].is_enabled ? "y" : "n")
+                       .add("enabled", !all[i].condition_problem.empty() ? "N"
+                                       : all[i].is_enabled               ? "y"
+                                                                         : "n")
                        .append(location_fields(server, all[i])));
   }
   return list;
@@ -66,7 +70,8 @@ Fields location_list(const Server& server, const Breakpoint& breakpoint) {
 
 Fields place_fields(const Server& server, const Breakpoint& breakpoint, bool has_list) {
   Fields fields;
-  if (breakpoint.watch) return fields.add("what", breakpoint.watch->text()).append(groups_field(breakpoint.watch->inferior()));
+  if (breakpoint.watch)
+    return fields.add("what", breakpoint.watch->text()).append(groups_field(breakpoint.watch->inferior()));
   if (is_catchpoint(breakpoint.kind)) {
     const std::string_view event = cli::event_name(breakpoint.kind);
     if (breakpoint.kind <= BreakpointKind::Catch) fields.add("what", fmt::format("exception {}", event));
@@ -74,7 +79,8 @@ Fields place_fields(const Server& server, const Breakpoint& breakpoint, bool has
     return breakpoint.text.empty() ? fields : fields.add("regexp", breakpoint.text);
   }
   if (has_list) return fields.add("addr", "<MULTIPLE>");
-  if (breakpoint.locations.empty()) return fields.add("addr", "<PENDING>").add("pending", breakpoint.spec.to_string());
+  if (breakpoint.locations.empty())
+    return fields.add("addr", "<PENDING>").add("pending", breakpoint.spec.to_string());
   return location_fields(server, breakpoint.locations[0]);
 }
 
@@ -83,7 +89,8 @@ Fields watch_hit_fields(Server& server, const Hit& hit) {
   if (watch.has_left_scope) return Fields().add("reason", "watchpoint-scope").number("wpnum", hit.number);
   const auto text = [&](const std::optional<Value>& value) -> std::string {
     if (!value) return "<unreadable>";
-    return format_nested(value->seen_from(server.debugger.viewpoint(server.debugger.focus())), value_options(server));
+    return format_nested(value->seen_from(server.debugger.viewpoint(server.debugger.focus())),
+                         value_options(server));
   };
   const bool reads = hit.kind != BreakpointKind::Write;
   const bool writes = hit.kind != BreakpointKind::Read;
@@ -91,7 +98,9 @@ Fields watch_hit_fields(Server& server, const Hit& hit) {
   if (watch.has_changed && writes) values.add("old", text(watch.old_value));
   values.add(writes ? "new" : "value", text(watch.new_value));
   return Fields()
-      .add("reason", fmt::format("{}watchpoint-trigger", !reads ? "" : writes ? "access-" : "read-"))
+      .add("reason", fmt::format("{}watchpoint-trigger", !reads   ? ""
+                                                         : writes ? "access-"
+                                                                  : "read-"))
       .tuple(watch_name(reads, writes), Fields().number("number", hit.number).add("exp", watch.expression))
       .tuple("value", values);
 }
@@ -112,7 +121,8 @@ Fields signal_fields(std::string_view reason, const SignalReceived& signal) {
   return Fields()
       .add("reason", reason)
       .add("signal-name", signal.signal != 0 ? signal_name(signal.signal) : signal.name)
-      .add("signal-meaning", signal.description.empty() ? signal_description(signal.signal) : signal.description);
+      .add("signal-meaning",
+           signal.description.empty() ? signal_description(signal.signal) : signal.description);
 }
 
 Fields reason_fields(Server& server, const Stop& stop) {
@@ -167,8 +177,8 @@ Fields file_fields(const Server& server, const SourceFile& file) {
 
 Fields frame_fields(Server& server, const Frame& frame, FrameParts parts) {
   const CodePlace& place = frame.place();
-  const std::string name =
-      frame.kind() == FrameKind::Signal ? "<signal handler called>" : server.debugger.runtimes.frame_name(frame);
+  const std::string name = frame.kind() == FrameKind::Signal ? "<signal handler called>"
+                                                             : server.debugger.runtimes.frame_name(frame);
   Fields fields;
   if (parts.level) fields.add("level", std::to_string(frame.level()));
   fields.add("addr", address_text(frame.pc())).add("func", name.empty() ? "??" : name);
@@ -187,7 +197,8 @@ Fields breakpoint_result(const Server& server, const Breakpoint& breakpoint) {
   Fields fields;
   fields.number("number", breakpoint.number).add("type", type_text(breakpoint));
   fields.add("disp", breakpoint.is_temporary ? "del" : breakpoint.enabled_hits ? "dis" : "keep");
-  fields.add("enabled", breakpoint.is_enabled ? "y" : "n").append(place_fields(server, breakpoint, !locations.empty()));
+  fields.add("enabled", breakpoint.is_enabled ? "y" : "n")
+      .append(place_fields(server, breakpoint, !locations.empty()));
   if (!breakpoint.condition.empty()) fields.add("cond", breakpoint.condition);
   if (filter.thread) fields.number("thread", server.number_of(*filter.thread));
   if (filter.lane) fields.number("lane", *filter.lane);
@@ -200,7 +211,8 @@ Fields breakpoint_result(const Server& server, const Breakpoint& breakpoint) {
   for (const std::string& line : breakpoint.commands.lines) script.add("", line);
   if (!script.empty()) server.lists_scripts ? fields.list("script", script) : fields.tuple("script", script);
   if (!is_catchpoint(breakpoint.kind))
-    fields.add("original-location", breakpoint.watch ? breakpoint.watch->text() : breakpoint.spec.to_string());
+    fields.add("original-location",
+               breakpoint.watch ? breakpoint.watch->text() : breakpoint.spec.to_string());
   if (!server.nests_locations) return Fields().tuple("bkpt", fields).append(locations);
   return Fields().tuple("bkpt", locations.empty() ? fields : fields.list("locations", locations));
 }

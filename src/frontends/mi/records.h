@@ -8,7 +8,7 @@ namespace lanedb {
 class Module;
 struct Breakpoint;
 struct LaneState;
-}
+}  // namespace lanedb
 
 // The tuples that several commands and notifications share. Clients depend on the order of their fields.
 namespace lanedb::mi {

@@ -10,7 +10,8 @@ namespace lanedb::mi {
 namespace {
 
 void refuse_reverse(Arguments& arguments) {
-  if (arguments.take_if("--reverse")) throw Error(ErrorKind::Unsupported, "Reverse execution is not supported.");
+  if (arguments.take_if("--reverse"))
+    throw Error(ErrorKind::Unsupported, "Reverse execution is not supported.");
 }
 
 // A command that is the command line's, under another name.
@@ -18,7 +19,8 @@ Command moves_by(std::string command, std::string reason) {
   return {Command::Kind::Changes, [command, reason](Server& server, Arguments& arguments) {
             refuse_reverse(arguments);
             const std::string rest = arguments.joined();
-            const ScopedValue why(server.arrival_reason, command == "until" && rest.empty() ? server.arrival_reason : reason);
+            const ScopedValue why(server.arrival_reason,
+                                  command == "until" && rest.empty() ? server.arrival_reason : reason);
             server.execute(command + " " + rest);
             return Fields();
           }};

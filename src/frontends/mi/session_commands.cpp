@@ -25,7 +25,8 @@ class FixedSettings {
     for (Setting& setting : settings_) {
       if (text != setting.name && !text.starts_with(setting.name + " ")) continue;
       const std::string value(trim(text.substr(setting.name.size())));
-      if (!setting.values.empty() && std::find(setting.values.begin(), setting.values.end(), value) == setting.values.end())
+      if (!setting.values.empty() &&
+          std::find(setting.values.begin(), setting.values.end(), value) == setting.values.end())
         return false;
       setting.value = value;
       return true;
@@ -35,7 +36,8 @@ class FixedSettings {
 
   std::optional<std::string> show(std::string_view name) const {
     for (const Setting& setting : settings_) {
-      if (setting.name == name) return setting.value.value_or(setting.values.empty() ? "" : setting.values.front());
+      if (setting.name == name)
+        return setting.value.value_or(setting.values.empty() ? "" : setting.values.front());
     }
     return std::nullopt;
   }
@@ -73,7 +75,8 @@ Fields show(Server& server, const std::string& name) {
 Fields interpreter_exec(Server& server, Arguments& arguments) {
   arguments.expect(2, kAny, "INTERPRETER COMMAND...");
   const std::vector<std::string> words = arguments.words();
-  if (words[0] != "console") throw Error(ErrorKind::Usage, "-interpreter-exec: could not find interpreter \"{}\"", words[0]);
+  if (words[0] != "console")
+    throw Error(ErrorKind::Usage, "-interpreter-exec: could not find interpreter \"{}\"", words[0]);
   for (std::size_t i = 1; i < words.size(); i++) server.execute_console(words[i]);
   return {};
 }
@@ -85,13 +88,15 @@ Fields strings(std::string_view name, const std::vector<std::string>& items) {
 }
 
 Fields list_features(Server&, Arguments&) {
-  return strings("features", {"frozen-varobjs", "pending-breakpoints", "thread-info", "data-read-memory-bytes",
-                              "breakpoint-notifications", "info-gdb-mi-command", "undefined-command-error-code",
-                              "exec-run-start-option", "data-disassemble-a-option", "simd-lanes"});
+  return strings("features",
+                 {"frozen-varobjs", "pending-breakpoints", "thread-info", "data-read-memory-bytes",
+                  "breakpoint-notifications", "info-gdb-mi-command", "undefined-command-error-code",
+                  "exec-run-start-option", "data-disassemble-a-option", "simd-lanes"});
 }
 
 Fields list_target_features(Server& server, Arguments&) {
-  return server.is_async() && server.debugger.is_live() ? strings("features", {"async"}) : strings("features", {});
+  return server.is_async() && server.debugger.is_live() ? strings("features", {"async"})
+                                                        : strings("features", {});
 }
 
 Fields describe_command(Server& server, Arguments& arguments) {
@@ -110,15 +115,21 @@ Fields complete(Server& server, Arguments& arguments) {
   Fields fields;
   if (!matches.empty()) {
     const std::string& first = matches.front();
-    fields.add("completion", std::string(first.begin(), std::mismatch(first.begin(), first.end(), matches.back().begin(), matches.back().end()).first));
+    fields.add(
+        "completion",
+        std::string(
+            first.begin(),
+            std::mismatch(first.begin(), first.end(), matches.back().begin(), matches.back().end()).first));
   }
   return fields.append(strings("matches", matches))
-      .number("max_completions_reached", matches.size() >= server.session.interpreter.max_completions ? 1 : 0);
+      .number("max_completions_reached",
+              matches.size() >= server.session.interpreter.max_completions ? 1 : 0);
 }
 
 Fields current_source_file(Server& server, Arguments&) {
   const SourceLine line = cli::current_source_line(server.session);
-  if (line.file == nullptr) throw Error(ErrorKind::NotFound, "No symbol table is loaded.  Use the \"file\" command.");
+  if (line.file == nullptr)
+    throw Error(ErrorKind::NotFound, "No symbol table is loaded.  Use the \"file\" command.");
   return Fields().number("line", line.line).append(file_fields(server, *line.file)).add("macro-info", "0");
 }
 
@@ -142,7 +153,8 @@ Fields list_libraries(Server& server, Arguments& arguments) {
   const Pattern pattern(arguments.joined());
   Fields list;
   for (const Module* module : server.debugger.host().modules().modules()) {
-    if (module->kind() == ModuleKind::Library && pattern.matches(module->path())) list.tuple("", library_fields(*module));
+    if (module->kind() == ModuleKind::Library && pattern.matches(module->path()))
+      list.tuple("", library_fields(*module));
   }
   return Fields().list("shared-libraries", list);
 }
@@ -151,8 +163,10 @@ Fields add_directories(Server& server, Arguments& arguments) {
   std::vector<std::string>& directories = server.debugger.sources().directories;
   if (arguments.take_options({"-r"}).contains("-r")) directories.clear();
   const std::vector<std::string> words = arguments.words();
-  for (auto word = words.rbegin(); word != words.rend(); ++word) server.execute_quietly("directory " + cli::quote_word(*word));
-  return Fields().add("source-path", join(directories, ":") + (directories.empty() ? "$cdir:$cwd" : ":$cdir:$cwd"));
+  for (auto word = words.rbegin(); word != words.rend(); ++word)
+    server.execute_quietly("directory " + cli::quote_word(*word));
+  return Fields().add("source-path",
+                      join(directories, ":") + (directories.empty() ? "$cdir:$cwd" : ":$cdir:$cwd"));
 }
 
 // The command line's command, with the argument as one word.
@@ -178,7 +192,8 @@ void add_setting_commands(Commands& commands) {
                             const std::string line = "set " + arguments.text();
                             if (fixed->set(arguments.text())) return Fields();
                             if (server.is_running() && !server.session.commands.resolve(line).node->setting)
-                              throw Error(ErrorKind::Usage, "Cannot execute this command while the target is running.");
+                              throw Error(ErrorKind::Usage,
+                                          "Cannot execute this command while the target is running.");
                             server.program_changed();
                             server.execute(line);
                             return Fields();
@@ -191,10 +206,11 @@ void add_setting_commands(Commands& commands) {
                                      server.debugger.execution().launch_spec.terminal = arguments.joined();
                                      return Fields();
                                    }};
-  commands["-inferior-tty-show"] = {Always, [](Server& server, Arguments&) {
-                                      const std::string& terminal = server.debugger.execution().launch_spec.terminal;
-                                      return terminal == server.own_terminal() ? Fields() : Fields().add("inferior_tty_terminal", terminal);
-                                    }};
+  commands["-inferior-tty-show"] = {
+      Always, [](Server& server, Arguments&) {
+        const std::string& terminal = server.debugger.execution().launch_spec.terminal;
+        return terminal == server.own_terminal() ? Fields() : Fields().add("inferior_tty_terminal", terminal);
+      }};
 }
 
 }  // namespace
@@ -211,7 +227,8 @@ void add_session_commands(Commands& commands) {
   commands["-complete"] = {Looks, complete};
   // Stacks are always listed whole, so there is nothing to turn on.
   commands["-enable-frame-filters"] = does([](Server&) {});
-  commands["-fix-multi-location-breakpoint-output"] = does([](Server& server) { server.nests_locations = true; });
+  commands["-fix-multi-location-breakpoint-output"] =
+      does([](Server& server) { server.nests_locations = true; });
   commands["-fix-breakpoint-script-output"] = does([](Server& server) { server.lists_scripts = true; });
   commands["-file-exec-and-symbols"] = commands["-file-exec-file"] = with_path("file");
   commands["-file-list-exec-source-file"] = {Always, current_source_file};
@@ -219,7 +236,9 @@ void add_session_commands(Commands& commands) {
   commands["-file-list-shared-libraries"] = {Always, list_libraries};
   commands["-environment-cd"] = with_path("cd");
   commands["-environment-directory"] = {Always, add_directories};
-  commands["-environment-pwd"] = {Always, [](Server&, Arguments&) { return Fields().add("cwd", std::filesystem::current_path().string()); }};
+  commands["-environment-pwd"] = {Always, [](Server&, Arguments&) {
+                                    return Fields().add("cwd", std::filesystem::current_path().string());
+                                  }};
 }
 
 }  // namespace lanedb::mi

@@ -17,7 +17,9 @@ const Frame& selected_frame(Server& server) {
 // From the LOW and HIGH that may follow `first` other words.
 std::vector<const Frame*> frames_in_range(Server& server, const Arguments& arguments, std::size_t first) {
   const bool has_range = arguments.size() > first;
-  if (has_range) arguments.expect(first + 2, first + 2, first == 0 ? "[FRAME_LOW FRAME_HIGH]" : "PRINT_VALUES [FRAME_LOW FRAME_HIGH]");
+  if (has_range)
+    arguments.expect(first + 2, first + 2,
+                     first == 0 ? "[FRAME_LOW FRAME_HIGH]" : "PRINT_VALUES [FRAME_LOW FRAME_HIGH]");
   const std::size_t low = has_range ? std::max<std::int64_t>(parse_number(arguments.word(first)), 0) : 0;
   // -1 becomes the greatest.
   const std::size_t high = has_range ? parse_number(arguments.word(first + 1)) : kAny;
@@ -47,13 +49,15 @@ struct Listing {
   bool is_mixed = false;  // of arguments and locals
 };
 
-Fields variable_list(Server& server, const std::vector<NamedValue>& variables, Listing listing, bool are_arguments) {
+Fields variable_list(Server& server, const std::vector<NamedValue>& variables, Listing listing,
+                     bool are_arguments) {
   Fields list;
   for (const auto& [name, value] : variables) {
     Fields fields = Fields().add("name", name);
     if (listing.is_mixed && are_arguments) fields.add("arg", "1");
     if (listing.values == PrintValues::Simple) fields.add("type", type_name(value.type()));
-    if (listing.values == PrintValues::All || (listing.values == PrintValues::Simple && is_simple(value.type())))
+    if (listing.values == PrintValues::All ||
+        (listing.values == PrintValues::Simple && is_simple(value.type())))
       fields.add("value", format_nested(value, value_options(server)));
     listing.values == PrintValues::None && !listing.is_mixed ? list.append(fields) : list.tuple("", fields);
   }
@@ -63,7 +67,8 @@ Fields variable_list(Server& server, const std::vector<NamedValue>& variables, L
 Fields list_frames(Server& server, Arguments& arguments) {
   skip_filter_options(arguments);
   Fields list;
-  for (const Frame* frame : frames_in_range(server, arguments, 0)) list.tuple("frame", frame_fields(server, *frame, {.arguments = false}));
+  for (const Frame* frame : frames_in_range(server, arguments, 0))
+    list.tuple("frame", frame_fields(server, *frame, {.arguments = false}));
   return Fields().list("stack", list);
 }
 
@@ -79,7 +84,8 @@ Fields list_arguments(Server& server, Arguments& arguments) {
 
 Fields list_locals(Server& server, Arguments& arguments) {
   const Listing listing = {print_values(arguments, 1)};
-  return Fields().list("locals", variable_list(server, server.debugger.locals(selected_frame(server)), listing, false));
+  return Fields().list("locals",
+                       variable_list(server, server.debugger.locals(selected_frame(server)), listing, false));
 }
 
 // As in GDB, the innermost block comes first, and the arguments begin the function's own.
@@ -91,13 +97,15 @@ Fields list_variables(Server& server, Arguments& arguments) {
   const std::vector<VariableRef> declared = frame.locals();
   std::size_t in_blocks = 0;
   while (in_blocks < std::min(declared.size(), inner.size()) && declared[in_blocks].scope != nullptr &&
-         declared[in_blocks].scope->kind == ScopeKind::Block && declared[in_blocks].variable->name == inner[in_blocks].name)
+         declared[in_blocks].scope->kind == ScopeKind::Block &&
+         declared[in_blocks].variable->name == inner[in_blocks].name)
     ++in_blocks;
   outer.assign(inner.begin() + static_cast<std::ptrdiff_t>(in_blocks), inner.end());
   inner.resize(in_blocks);
-  return Fields().list("variables", variable_list(server, inner, listing, false)
-                                        .append(variable_list(server, server.debugger.arguments(frame), listing, true))
-                                        .append(variable_list(server, outer, listing, false)));
+  return Fields().list("variables",
+                       variable_list(server, inner, listing, false)
+                           .append(variable_list(server, server.debugger.arguments(frame), listing, true))
+                           .append(variable_list(server, outer, listing, false)));
 }
 
 Fields depth(Server& server, Arguments& arguments) {

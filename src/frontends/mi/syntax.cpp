@@ -68,7 +68,8 @@ std::string address_text(std::uint64_t address) {
   return fmt::format("{:#018x}", address);
 }
 
-Arguments::Arguments(std::string command, std::string_view text) : command_(std::move(command)), text_(trim(text)) {}
+Arguments::Arguments(std::string command, std::string_view text)
+    : command_(std::move(command)), text_(trim(text)) {}
 
 std::string Arguments::take_word() {
   std::string_view rest = text_;
@@ -89,7 +90,8 @@ Arguments::Options Arguments::take_common_options() {
     has_found = take_if("--all");
     for (const char* name : {"--thread", "--frame", "--lane", "--thread-group", "--language"}) {
       if (!take_if(name)) continue;
-      if (!options.emplace(name, take_word()).second) throw Error(ErrorKind::Usage, "Duplicate '{}' option", name);
+      if (!options.emplace(name, take_word()).second)
+        throw Error(ErrorKind::Usage, "Duplicate '{}' option", name);
       has_found = true;
     }
   }
@@ -97,7 +99,9 @@ Arguments::Options Arguments::take_common_options() {
 }
 
 Arguments::Options Arguments::take_options(std::initializer_list<std::string_view> known) {
-  const auto is_known = [&](const std::string& name) { return std::find(known.begin(), known.end(), name) != known.end(); };
+  const auto is_known = [&](const std::string& name) {
+    return std::find(known.begin(), known.end(), name) != known.end();
+  };
   Options options;
   while (!take_if("--") && text_.starts_with('-')) {
     const std::string name = take_word();

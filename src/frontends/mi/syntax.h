@@ -18,8 +18,12 @@ class Fields {
  public:
   Fields& add(std::string_view name, std::string_view value) { return add_text(name, c_string(value)); }
   Fields& number(std::string_view name, std::int64_t value) { return add(name, std::to_string(value)); }
-  Fields& tuple(std::string_view name, const Fields& inside) { return add_text(name, "{" + inside.text_ + "}"); }
-  Fields& list(std::string_view name, const Fields& inside) { return add_text(name, "[" + inside.text_ + "]"); }
+  Fields& tuple(std::string_view name, const Fields& inside) {
+    return add_text(name, "{" + inside.text_ + "}");
+  }
+  Fields& list(std::string_view name, const Fields& inside) {
+    return add_text(name, "[" + inside.text_ + "]");
+  }
   Fields& append(const Fields& more) { return more.empty() ? *this : add_text("", more.text_); }
 
   bool empty() const { return text_.empty(); }

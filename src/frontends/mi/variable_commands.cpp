@@ -13,7 +13,8 @@
 namespace lanedb::mi {
 namespace {
 
-const std::vector<std::string> kFormatNames = {"natural", "binary", "decimal", "hexadecimal", "octal", "zero-hexadecimal"};
+const std::vector<std::string> kFormatNames = {"natural",     "binary", "decimal",
+                                               "hexadecimal", "octal",  "zero-hexadecimal"};
 constexpr std::array kFormatLetters = {'\0', 't', 'd', 'x', 'o', 'z'};
 
 char parse_format(const std::string& word) {
@@ -21,7 +22,8 @@ char parse_format(const std::string& word) {
 }
 
 const std::string& format_name(char letter) {
-  return kFormatNames.at(std::find(kFormatLetters.begin(), kFormatLetters.end(), letter) - kFormatLetters.begin());
+  return kFormatNames.at(std::find(kFormatLetters.begin(), kFormatLetters.end(), letter) -
+                         kFormatLetters.begin());
 }
 
 VariableObject* find_below(VariableObject& object, const std::string& name) {
@@ -56,12 +58,14 @@ class VariableObjects {
     arguments.expect(3, 4, "NAME FRAME EXPRESSION [LANE_MASK].");
     const std::vector<std::string> words = arguments.words();
     const std::string name = words[0] == "-" ? fmt::format("var{}", ++last_number_) : words[0];
-    if (!std::isalpha(static_cast<unsigned char>(name[0]))) throw Error(ErrorKind::Usage, "-var-create: name of object must begin with a letter");
+    if (!std::isalpha(static_cast<unsigned char>(name[0])))
+      throw Error(ErrorKind::Usage, "-var-create: name of object must begin with a letter");
     const Focus focus = frame_at(server, words[1]);
     if (words.size() == 3) return add(make(server, name, words[2], focus, words[1] == "@"));
     std::vector<std::unique_ptr<VariableObject>> made;
     for (const int lane : LaneMask(parse_number(words[3].starts_with("0x") ? words[3] : "0x" + words[3])))
-      made.push_back(make(server, fmt::format("{}-{}", name, lane), words[2], in_lane(server, focus, lane), false));
+      made.push_back(
+          make(server, fmt::format("{}-{}", name, lane), words[2], in_lane(server, focus, lane), false));
     Fields list;
     for (std::unique_ptr<VariableObject>& object : made) list.tuple("var", add(std::move(object)));
     return Fields().list("vars", list);
@@ -89,19 +93,24 @@ class VariableObjects {
     const PrintValues values = at == 1 ? parse_print_values(words[0]) : PrintValues::None;
     VariableObject& object = named(words[at]);
     const bool has_range = words.size() > 2;
-    const std::vector<VariableObject*> children =
-        object.list_children(has_range ? parse_number(words[at + 1]) : -1, has_range ? parse_number(words[at + 2]) : -1);
+    const std::vector<VariableObject*> children = object.list_children(
+        has_range ? parse_number(words[at + 1]) : -1, has_range ? parse_number(words[at + 2]) : -1);
     Fields list;
     for (VariableObject* child : children)
-      list.tuple("child", Fields().add("name", child->name()).add("exp", child->expression()).append(child->description(values)));
+      list.tuple("child", Fields()
+                              .add("name", child->name())
+                              .add("exp", child->expression())
+                              .append(child->description(values)));
     Fields fields = Fields().number("numchild", std::ssize(children)).append(object.hint());
     if (!children.empty()) fields.list("children", list);
-    return fields.number("has_more", !children.empty() && children.back()->index() + 1 < object.count_children() ? 1 : 0);
+    return fields.number("has_more",
+                         !children.empty() && children.back()->index() + 1 < object.count_children() ? 1 : 0);
   }
 
   Fields update(Server& server, Arguments& arguments) {
     arguments.expect(1, 2, "[PRINT_VALUES] NAME.");
-    const PrintValues values = arguments.size() == 2 ? parse_print_values(arguments.word(0)) : PrintValues::None;
+    const PrintValues values =
+        arguments.size() == 2 ? parse_print_values(arguments.word(0)) : PrintValues::None;
     const std::string name = arguments.words().back();
     // A floating one follows the focus, which moves without changing the program.
     server.program_changed();
@@ -127,7 +136,8 @@ class VariableObjects {
     return nullptr;
   }
 
-  std::unique_ptr<VariableObject> make(Server& server, const std::string& name, const std::string& expression, const Focus& focus, bool is_floating) {
+  std::unique_ptr<VariableObject> make(Server& server, const std::string& name, const std::string& expression,
+                                       const Focus& focus, bool is_floating) {
     if (find(name) != nullptr) throw Error(ErrorKind::Usage, "Duplicate variable object name");
     return std::make_unique<VariableObject>(server, name, expression, focus, is_floating);
   }
@@ -159,7 +169,8 @@ Fields path_expression(VariableObject& object, const Words&) {
 }
 
 void add_object_commands(Commands& commands, const std::shared_ptr<VariableObjects>& objects) {
-  const auto add = [&](const char* name, std::string usage, std::function<Fields(VariableObject&, const Words&)> action) {
+  const auto add = [&](const char* name, std::string usage,
+                       std::function<Fields(VariableObject&, const Words&)> action) {
     commands[name] = {Command::Kind::Looks, [objects, usage, action](Server&, Arguments& arguments) {
                         const std::size_t count = split_words(usage).size();
                         arguments.expect(count, usage.ends_with("...") ? kAny : count, usage);
@@ -168,14 +179,20 @@ void add_object_commands(Commands& commands, const std::shared_ptr<VariableObjec
   };
   add("-var-set-format", "NAME FORMAT", set_format);
   add("-var-info-path-expression", "NAME", path_expression);
-  add("-var-show-format", "NAME", [](VariableObject& object, const Words&) { return Fields().add("format", format_name(object.format)); });
-  add("-var-info-type", "NAME", [](VariableObject& object, const Words&) { return Fields().add("type", object.type()); });
-  add("-var-info-num-children", "NAME",
-      [](VariableObject& object, const Words&) { return Fields().add("numchild", std::to_string(object.count_children())); });
-  add("-var-info-expression", "NAME",
-      [](VariableObject& object, const Words&) { return Fields().add("lang", object.language()).add("exp", object.expression()); });
-  add("-var-show-attributes", "NAME",
-      [](VariableObject& object, const Words&) { return Fields().add("attr", object.is_editable() ? "editable" : "noneditable"); });
+  add("-var-show-format", "NAME", [](VariableObject& object, const Words&) {
+    return Fields().add("format", format_name(object.format));
+  });
+  add("-var-info-type", "NAME",
+      [](VariableObject& object, const Words&) { return Fields().add("type", object.type()); });
+  add("-var-info-num-children", "NAME", [](VariableObject& object, const Words&) {
+    return Fields().add("numchild", std::to_string(object.count_children()));
+  });
+  add("-var-info-expression", "NAME", [](VariableObject& object, const Words&) {
+    return Fields().add("lang", object.language()).add("exp", object.expression());
+  });
+  add("-var-show-attributes", "NAME", [](VariableObject& object, const Words&) {
+    return Fields().add("attr", object.is_editable() ? "editable" : "noneditable");
+  });
   add("-var-assign", "NAME EXPRESSION...", [](VariableObject& object, const Words& words) {
     object.assign(join({words.begin() + 1, words.end()}, " "));
     return Fields().add("value", object.text());
@@ -196,16 +213,22 @@ void add_variable_commands(Commands& commands) {
   using enum Command::Kind;
   const auto objects = std::make_shared<VariableObjects>();
   add_object_commands(commands, objects);
-  commands["-var-create"] = {Looks, [objects](Server& server, Arguments& arguments) { return objects->create(server, arguments); }};
-  commands["-var-update"] = {Looks, [objects](Server& server, Arguments& arguments) { return objects->update(server, arguments); }};
-  commands["-var-delete"] = {Always, [objects](Server&, Arguments& arguments) { return objects->remove(arguments); }};
-  commands["-var-list-children"] = {Looks, [objects](Server&, Arguments& arguments) { return objects->list_children(arguments); }};
-  commands["-var-evaluate-expression"] = {Looks, [objects](Server&, Arguments& arguments) {
-                                            const Arguments::Options options = arguments.take_options({"-f="});
-                                            arguments.expect(1, 1, "[-f FORMAT] NAME");
-                                            VariableObject& object = objects->named(arguments.word(0));
-                                            return Fields().add("value", object.text(options.empty() ? object.format : parse_format(options.at("-f"))));
-                                          }};
+  commands["-var-create"] = {
+      Looks, [objects](Server& server, Arguments& arguments) { return objects->create(server, arguments); }};
+  commands["-var-update"] = {
+      Looks, [objects](Server& server, Arguments& arguments) { return objects->update(server, arguments); }};
+  commands["-var-delete"] = {Always,
+                             [objects](Server&, Arguments& arguments) { return objects->remove(arguments); }};
+  commands["-var-list-children"] = {
+      Looks, [objects](Server&, Arguments& arguments) { return objects->list_children(arguments); }};
+  commands["-var-evaluate-expression"] = {
+      Looks, [objects](Server&, Arguments& arguments) {
+        const Arguments::Options options = arguments.take_options({"-f="});
+        arguments.expect(1, 1, "[-f FORMAT] NAME");
+        VariableObject& object = objects->named(arguments.word(0));
+        return Fields().add("value",
+                            object.text(options.empty() ? object.format : parse_format(options.at("-f"))));
+      }};
   commands["-enable-pretty-printing"] = {Always, [](Server& server, Arguments&) {
                                            server.uses_printers = true;
                                            return Fields();

@@ -13,12 +13,13 @@
 
 namespace lanedb::mi {
 
-// An expression that the client follows from stop to stop, or a part of one. It remembers the way to its value,
-// and goes that way again whenever the program may have changed.
+// An expression that the client follows from stop to stop, or a part of one. It remembers the way to its
+// value, and goes that way again whenever the program may have changed.
 class VariableObject {
  public:
   // A floating one is evaluated wherever the focus is. Throws if the expression is wrong.
-  VariableObject(Server& server, std::string name, const std::string& expression, const Focus& focus, bool is_floating);
+  VariableObject(Server& server, std::string name, const std::string& expression, const Focus& focus,
+                 bool is_floating);
   VariableObject(VariableObject& parent, std::uint64_t index);
 
   const std::string& name() const { return name_; }
