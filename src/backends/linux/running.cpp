@@ -22,7 +22,7 @@ constexpr std::uint64_t kLongestInstruction = 15;
 constexpr std::size_t kMostDetours = 16;
 
 bool is_system_call(const Memory& memory, Pc pc) {
-  const auto opcode = memory.get<std::uint16_t>(pc);
+  const std::uint16_t opcode = memory.get<std::uint16_t>(pc).value_or(0);
   return opcode == 0x050f || opcode == 0x80cd;
 }
 
