@@ -12,6 +12,7 @@
 #include "runtimes/numba/result.h"
 #include "runtimes/numba/variables.h"
 #include "stack/stack.h"
+#include "target/launcher.h"
 #include "target/target.h"
 
 namespace lanedb::numba {
@@ -68,7 +69,14 @@ class NumbaRuntime final : public Runtime {
   void add_printers(PrinterRegistry& printers) override {
     numba::add_printers(printers, &options_.python_values);
   }
-  void begin_process(LaunchSpec* /*spec*/) override { process_ = std::make_unique<Process>(); }
+  void begin_process(LaunchSpec* spec) override {
+    process_ = std::make_unique<Process>();
+    if (spec == nullptr) return;
+    // numba-dpex has a level of its own, and whoever turns Numba's off means its kernels too.
+    const auto level = spec->environment.find("NUMBA_OPT");
+    if (level != spec->environment.end() && level->second == "0")
+      spec->environment.emplace("NUMBA_DPEX_OPT", "0");
+  }
 
   std::vector<Pc> on_module_loaded(const Module& module, const Viewpoint& program) override {
     process_->uses_numba = process_->uses_numba || is_numba_library(module);
