@@ -96,6 +96,7 @@ __attribute__((abi_tag("tagged"))) int with_tag() {
 
 // The linker discards this, and leaves its lines at address 0.
 #define TIMES_4(x) x x x x
+// NOLINTNEXTLINE(readability-function-size): it must be large.
 int never_called(volatile int value) {
   TIMES_4(TIMES_4(TIMES_4(TIMES_4(TIMES_4(value = value * 3 + 1;)))))  // @discarded
   return value;
@@ -112,6 +113,7 @@ int main() {  // @main
   int Left::*member = &Left::left;
   int(*grid)[2][3] = nullptr;
   int sum = alias::overloaded(1) + alias::overloaded("ab", 1) + hidden_function(1);  // @first_call
+  // NOLINTNEXTLINE(misc-redundant-expression): the operator only has to be compiled.
   sum += diamond.total() + static_cast<int>(box[1]) + (box < box) + (box ? 1 : 0);
   sum += twice(1) + static_cast<int>(twice(1.5)) + with_tag();
   {
