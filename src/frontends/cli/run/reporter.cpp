@@ -257,32 +257,32 @@ void Reporter::on_resume() {
 
 void Reporter::on_thread_started(ThreadKey /*thread*/, const std::string& target_id) {
   has_had_threads_ = true;
-  if (prints_thread_events) say(fmt::format("[New {}]\n", target_id));
+  if (prints_thread_events) session_.console.notice(fmt::format("[New {}]", target_id));
 }
 
 void Reporter::on_thread_exited(ThreadKey /*thread*/, const std::string& target_id) {
-  if (prints_thread_events) say(fmt::format("[{} exited]\n", target_id));
+  if (prints_thread_events) session_.console.notice(fmt::format("[{} exited]", target_id));
 }
 
 void Reporter::on_fork(const Forked& fork) {
   if (!prints_inferior_events) return;
   const char* call = fork.is_vfork ? "vfork" : "fork";
   if (fork.followed_child) {
-    say(
+    session_.console.notice(
         fmt::format("[Attaching after process {0} {1} to child process {2}]\n"
-                    "[Detaching after {1} from parent process {0}]\n",
+                    "[Detaching after {1} from parent process {0}]",
                     fork.parent, call, fork.child));
   } else {
-    say(fmt::format("[Detaching after {} from child process {}]\n", call, fork.child));
+    session_.console.notice(fmt::format("[Detaching after {} from child process {}]", call, fork.child));
   }
 }
 
 void Reporter::on_exec(int pid, const std::string& path) {
-  say(fmt::format("process {} is executing new program: {}\n", pid, path));
+  session_.console.notice(fmt::format("process {} is executing new program: {}", pid, path));
 }
 
 void Reporter::on_device(int /*inferior*/, const std::string& notice) {
-  if (!notice.empty()) say(notice + "\n");
+  if (!notice.empty()) session_.console.notice(notice);
 }
 
 void Reporter::on_signal(ThreadKey thread, const SignalReceived& signal) {
@@ -306,7 +306,7 @@ void Reporter::on_warning(const std::string& message) {
 }
 
 void Reporter::on_trace(const std::string& line) {
-  say(fmt::format("[run] {}\n", line));
+  session_.console.notice(fmt::format("[run] {}", line));
 }
 
 }  // namespace lanedb::cli
