@@ -51,6 +51,7 @@ class ForwardingTarget : public Target {
   Checks* checks() override { return wrapped_.checks(); }
   Launches* launches() override { return wrapped_.launches(); }
   Timeline* timeline() override { return wrapped_.timeline(); }
+  CoreWriter* core_writer() override { return wrapped_.core_writer(); }
   SiteId insert(const SiteSpec& spec) override { return wrapped_.insert(spec); }
   void set_filter(SiteId site, const std::optional<SiteFilter>& filter) override {
     wrapped_.set_filter(site, filter);

@@ -15,6 +15,7 @@ namespace lanedb {
 class Architecture;
 class Stack;
 class Target;
+struct NonlocalExits;
 
 // The host process (number 1) or a device. It outlives its target, so a reference to one is always safe.
 class Inferior {
@@ -50,6 +51,10 @@ class Inferior {
   void forget_stacks();
   void forget_stacks(ThreadId thread);
   void forget_thread(ThreadId thread);
+
+  // Where C and C++ leave frames without returning, as of that generation of the modules.
+  std::shared_ptr<const NonlocalExits> nonlocal_exits;
+  std::uint64_t nonlocal_exits_generation = 0;
 
   // Set while a pretty-printer runs, which may call the program under a command that holds frames. Stacks
   // that are forgotten meanwhile stay usable until the next are.

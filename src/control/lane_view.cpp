@@ -134,8 +134,12 @@ bool LaneView::enter_inlined_call() {
 }
 
 const NonlocalExits& LaneView::nonlocal_exits() {
-  exits_ = find_nonlocal_exits(inferior_.modules());
-  return exits_;
+  const ModuleList& modules = inferior_.modules();
+  if (!inferior_.nonlocal_exits || inferior_.nonlocal_exits_generation != modules.generation()) {
+    inferior_.nonlocal_exits = std::make_shared<NonlocalExits>(find_nonlocal_exits(modules));
+    inferior_.nonlocal_exits_generation = modules.generation();
+  }
+  return *inferior_.nonlocal_exits;
 }
 
 Pc LaneView::landing_pad() {

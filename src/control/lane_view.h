@@ -45,7 +45,6 @@ class LaneView : public ThreadView {
   LaneRef lane_;
   const Runtimes& runtimes_;
   const Skips& skips_;
-  NonlocalExits exits_;
   bool is_in_kernel_ = false;
   std::optional<WorkItem> first_work_item_;
   std::string first_work_item_text_;

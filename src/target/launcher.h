@@ -31,6 +31,10 @@ class Launcher {
   virtual ~Launcher() = default;
   virtual std::shared_ptr<Target> launch(const LaunchSpec& spec) = 0;
   virtual std::shared_ptr<Target> attach(int pid) = 0;
+  // `program` may be empty. Null from a launcher that reads no core files.
+  virtual std::shared_ptr<Target> open_core(const std::string& /*core*/, const std::string& /*program*/) {
+    return nullptr;
+  }
 };
 
 }  // namespace lanedb

@@ -17,6 +17,7 @@ namespace lanedb {
 class Architecture;
 class Calls;
 class Checks;
+class CoreWriter;
 class Launches;
 class Timeline;
 class Type;
@@ -36,6 +37,7 @@ struct TargetInfo {
   std::string executable;
   bool was_attached = false;
   std::optional<DeviceInfo> device;
+  std::string core_file;  // empty for a live target
 };
 
 struct ThreadInfo {
@@ -146,6 +148,8 @@ class Target {
   virtual Checks* checks() { return nullptr; }
   virtual Launches* launches() { return nullptr; }
   virtual Timeline* timeline() { return nullptr; }
+  // Null where the target cannot be saved as a core file.
+  virtual CoreWriter* core_writer() { return nullptr; }
 
   // Allowed while threads run. The caller has at most one code site at an address. Sites in an unloaded
   // module are still removed by the caller, and that touches no memory. A watched range that does not fit the

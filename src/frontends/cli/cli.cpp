@@ -144,6 +144,7 @@ int run_command_line(int argc, char** argv, Debugger& debugger, const cli::Proto
     case Options::Action::Configuration:
       fmt::print("{}", configuration_text());
       return 0;
+    case Options::Action::Doctor:
     case Options::Action::Debug:
       break;
   }

@@ -12,13 +12,14 @@ struct StartupStep {
 };
 
 struct Options {
-  enum class Action { Debug, Help, Version, Configuration };
+  enum class Action { Debug, Help, Version, Configuration, Doctor };
 
   Action action = Action::Debug;
   std::string interpreter = "console";
   std::string program;
   std::vector<std::string> program_arguments;
   std::string pid;
+  std::string core_file;
   std::string working_directory;
   std::string terminal;
   std::string report;  // where --check writes SARIF
