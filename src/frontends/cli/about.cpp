@@ -28,13 +28,14 @@ std::string_view usage_text() {
   return R"(Debug SYCL, OpenCL and Numba kernels, and the programs around them, with GDB's commands.
 
 Usage:
-  lanedb [OPTION...] [PROGRAM [PID]]
+  lanedb [OPTION...] [PROGRAM [CORE|PID]]
   lanedb [OPTION...] --args PROGRAM [ARGUMENT...]
   lanedb [OPTION...] --check [--report FILE] PROGRAM [ARGUMENT...]
 
 What to debug:
   --args                 The rest of the line is the program and its arguments
   -p, --pid PID          Attach to a running process
+  -c, --core FILE        Open a core file
   -cd FOLDER             Work in this folder
   -d, --directory FOLDER Look for source files here too
   -tty DEVICE            Give the program this terminal

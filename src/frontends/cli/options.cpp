@@ -32,6 +32,7 @@ std::vector<Flag> flags_of(Options& options, bool& saw_args) {
       {{"check"}, false, set(options.is_check, true)},
       {{"report"}, true, keep(options.report)},
       {{"pid", "p"}, true, keep(options.pid)},
+      {{"core", "c"}, true, keep(options.core_file)},
       {{"exec", "e", "se"}, true, keep(options.program)},
       {{"quiet", "q", "silent"}, false, set(options.is_quiet, true)},
       {{"eval-command", "ex"}, true, step(options.steps, false)},
@@ -56,20 +57,32 @@ std::vector<Flag> flags_of(Options& options, bool& saw_args) {
   };
 }
 
-// `PROG`, `PROG PID`, or Numba's `attach PID`.
+bool exists(const std::string& path) {
+  return access(path.c_str(), F_OK) == 0;
+}
+
+bool is_process_id(const std::string& word) {
+  return parse_integer(word) && (!exists(word) || exists("/proc/" + word));
+}
+
+// `PROG`, `PROG PID`, `PROG CORE`, or Numba's `attach PID`.
 void take_operands(std::vector<std::string> operands, Options& options) {
+  constexpr std::string_view kHint = "To give the program arguments, put --args before it.";
   if (!operands.empty() && options.program.empty()) {
     const bool is_verb = operands.size() > 1 && operands.front() == "attach" && access("attach", X_OK) != 0;
     if (!is_verb) options.program = operands.front();
     operands.erase(operands.begin());
   }
   if (operands.empty()) return;
-  if (operands.size() > 1 || !options.pid.empty() || !parse_integer(operands.front())) {
-    throw Error(ErrorKind::Usage,
-                "\"{}\" is not a process id. To give the program arguments, put --args before it.",
-                parse_integer(operands.front()) ? operands.back() : operands.front());
-  }
-  options.pid = operands.front();
+  if (operands.size() > 1 || !options.pid.empty() || !options.core_file.empty())
+    throw Error(ErrorKind::Usage, "\"{}\" is one argument too many. {}", operands.back(), kHint);
+  const std::string& word = operands.front();
+  if (is_process_id(word))
+    options.pid = word;
+  else if (exists(word) || (!options.working_directory.empty() && !word.starts_with('/')))
+    options.core_file = word;
+  else
+    throw Error(ErrorKind::Usage, "{}: No such file or directory. {}", word, kHint);
 }
 
 void settle_check(Options& options, const std::vector<std::string>& operands) {
@@ -79,6 +92,7 @@ void settle_check(Options& options, const std::vector<std::string>& operands) {
   if (operands.empty()) throw Error(ErrorKind::Usage, "`--check' specified but no program specified");
   if (!options.pid.empty() || options.interpreter != "console")
     throw Error(ErrorKind::Usage, "`--check' goes with neither `--pid' nor `--interpreter'");
+  if (!options.core_file.empty()) throw Error(ErrorKind::Usage, "`--check' does not go with `--core'");
   options.is_batch = true;
   options.reads_init_file = false;
 }
@@ -130,6 +144,8 @@ Options parse_options(std::vector<std::string> words) {
     options.program = operands.front();
     options.program_arguments.assign(operands.begin() + 1, operands.end());
   }
+  if (!options.pid.empty() && !options.core_file.empty())
+    throw Error(ErrorKind::Usage, "Can't attach to process and specify a core file at the same time.");
   return options;
 }
 

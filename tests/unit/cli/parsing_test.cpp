@@ -113,7 +113,7 @@ TEST(Options, NamesWhatIsWrong) {
   EXPECT_EQ(error_of([] {
               parse_options({"lanedb", "prog", "cpu"});
             }),
-            "\"cpu\" is not a process id. To give the program arguments, put --args before it.");
+            "cpu: No such file or directory. To give the program arguments, put --args before it.");
 }
 
 }  // namespace
