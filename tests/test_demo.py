@@ -26,5 +26,5 @@ def test_demo_finds_and_mends_the_bug(device):
 
 
 def test_readme_shows_what_the_demo_prints():
-    shown = (ROOT / "README.md").read_text().split("```")[3].strip().splitlines()
+    shown = (ROOT / "README.md").read_text().split("```\n(lanedb)")[1].split("```")[0].strip().splitlines()
     check(play(), *(line.split(" (in=")[0] for line in shown))
