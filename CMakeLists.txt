@@ -29,6 +29,7 @@ find_package(PkgConfig REQUIRED)
 include(cmake/Layers.cmake)
 
 lanedb_add_folders(src device)
+include(cmake/Install.cmake)
 if(LANEDB_TESTS)
   enable_testing()
   find_package(GTest REQUIRED)
