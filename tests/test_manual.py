@@ -25,7 +25,7 @@ def test_transcripts_run(page, tmp_path):
 @each_page
 def test_no_transcript_is_left_out(page):
     text = page.read_text()
-    assert len(re.findall(r"^\s*(\$|\(lanedb\)|>) \S", text, re.M)) == len(steps_of(text))
+    assert len(re.findall(r"^ *(\$ |\(lanedb\) |>)", text, re.M)) == len(steps_of(text))
 
 
 @each_page
