@@ -8,6 +8,7 @@
 #include "expr/syntax.h"
 #include "frontends/cli/inspect/commands.h"
 #include "frontends/cli/interpreter/arguments.h"
+#include "frontends/cli/interpreter/rank.h"
 #include "frontends/cli/view/memory_text.h"
 #include "frontends/cli/view/value_text.h"
 #include "values/convert.h"
@@ -135,7 +136,7 @@ Bytes module_to_dump(Session& session, std::string_view address) {
 
 // Callers read first, so that a bad range leaves the file as it was.
 void write_file(std::string_view name, const Bytes& bytes) {
-  const std::string path = parse_path(name);
+  const std::string path = expand_rank(parse_path(name));
 
   std::FILE* file = std::fopen(path.c_str(), "wbe");
   if (file == nullptr) throw_system_error(path);

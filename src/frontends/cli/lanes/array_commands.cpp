@@ -7,6 +7,7 @@
 #include "debugger/debugger.h"
 #include "expr/expression.h"
 #include "frontends/cli/interpreter/arguments.h"
+#include "frontends/cli/interpreter/rank.h"
 #include "frontends/cli/lanes/array_files.h"
 #include "frontends/cli/lanes/commands.h"
 #include "frontends/cli/lanes/plot.h"
@@ -98,7 +99,7 @@ std::string take_path(std::string_view& text) {
   }
   const std::string_view word = text.substr(0, end);
   text = trim(text.substr(word.size()));
-  return parse_path(word);
+  return expand_rank(parse_path(word));
 }
 
 void save(Session& session, std::string_view text) {
