@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "backends/linux/files.h"
 #include "backends/vgpu/host.h"
+#include "base/installation.h"
 #include "device/abi/arena.h"
 
 namespace lanedb {
@@ -52,9 +52,7 @@ std::unique_ptr<Launcher> add_virtual_gpu(std::unique_ptr<Launcher> host, std::s
 }
 
 std::string virtual_gpu_library() {
-  const std::string program = native::read_link("/proc/self/exe");
-  const std::string folder = program.substr(0, program.rfind('/'));
-  return folder.substr(0, folder.rfind('/')) + "/lib/" + vgpu::driver_name;
+  return folder_of_own_library(vgpu::driver_name) + "/" + vgpu::driver_name;
 }
 
 }  // namespace lanedb

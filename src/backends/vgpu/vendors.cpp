@@ -80,6 +80,13 @@ std::map<std::string, std::string> list_vendors(const std::string& chosen, const
 
 }  // namespace
 
+std::map<std::string, std::string> installed_vendors(const std::string& loader,
+                                                     const Environment& environment) {
+  const std::string chosen = value_of(environment, directory_variable);
+  return list_vendors(value_of(environment, vendors_variable),
+                      chosen.empty() ? built_in_directory(loader) : chosen);
+}
+
 std::unique_ptr<VendorList> VendorList::add_driver(const std::string& library, Environment& environment) {
   std::error_code error;
   if (!fs::exists(library, error)) return nullptr;

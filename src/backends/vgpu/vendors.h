@@ -10,6 +10,10 @@ namespace lanedb::vgpu {
 
 constexpr char driver_name[] = "liblanedb-vgpu.so";
 
+// The contents of each .icd file that the OpenCL loader at `loader` would read, by the file's name.
+std::map<std::string, std::string> installed_vendors(const std::string& loader,
+                                                     const Environment& environment);
+
 // Adds our driver to those that a program's OpenCL loader would find by itself.
 //
 // The Khronos loader takes further drivers from a variable. The other loader, ocl-icd, can only be sent to
