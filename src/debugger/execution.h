@@ -24,6 +24,9 @@ class Execution {
   // Both leave the process stopped: launch() before its first instruction.
   void launch();
   void attach(int pid);
+  // In place of any process. If the file cannot be opened, nothing changes. Both detach() and kill() close
+  // it.
+  void open_core(const std::string& path);
   void detach();
   void kill();
 
@@ -50,6 +53,8 @@ class Execution {
   // Throws if the function does not return. It may be used while a condition is being evaluated.
   Bytes call(const Focus& focus, Pc function, const Type& result, std::span<const CallArgument> arguments);
 
+  // Throws "The program is not being run." unless there is a process, which a core file is not.
+  void require_process() const;
   // Throws "The program is not being run." or the like, unless the focus has a thread to move.
   void require_thread() const;
   // Throws why_not_backwards().

@@ -25,26 +25,31 @@ struct Slice {
   std::size_t size;
 };
 
-std::size_t start_of(Component component) {
-  static const auto starts = [] {
-    std::array<unsigned, 8> found{};
-    unsigned unused = 0;
-    for (unsigned each = kYmmHigh; each < found.size(); ++each)
-      __get_cpuid_count(0xd, each, &unused, &found[each], &unused, &unused);
-    return found;
-  }();
-  return starts[component];
+SaveComponent own_component(unsigned number) {
+  SaveComponent component{number};
+  unsigned unused = 0;
+  __get_cpuid_count(0xd, number, &component.size, &component.offset, &unused, &unused);
+  return component;
 }
 
-std::vector<Slice> vector_slices(std::size_t n, std::size_t size) {
-  if (n >= 16) return {{kUpperZmm, start_of(kUpperZmm) + 64 * (n - 16), size}};
+const SaveLayout& own_layout() {
+  static const SaveLayout layout = [] {
+    SaveLayout found{};
+    for (unsigned each = kYmmHigh; each < found.size(); ++each) found[each] = own_component(each).offset;
+    return found;
+  }();
+  return layout;
+}
+
+std::vector<Slice> vector_slices(std::size_t n, std::size_t size, const SaveLayout& layout) {
+  if (n >= 16) return {{kUpperZmm, layout[kUpperZmm] + 64 * (n - 16), size}};
   std::vector<Slice> slices{{kSse, 160 + 16 * n, 16}};
-  if (size >= 32) slices.push_back({kYmmHigh, start_of(kYmmHigh) + 16 * n, 16});
-  if (size >= 64) slices.push_back({kZmmHigh, start_of(kZmmHigh) + 32 * n, 32});
+  if (size >= 32) slices.push_back({kYmmHigh, layout[kYmmHigh] + 16 * n, 16});
+  if (size >= 64) slices.push_back({kZmmHigh, layout[kZmmHigh] + 32 * n, 32});
   return slices;
 }
 
-std::vector<Slice> slices_of(Register id) {
+std::vector<Slice> slices_of(Register id, const SaveLayout& layout) {
   constexpr std::pair<Register, Slice> kControl[] = {
       {kFctrl, {kX87, 0, 2}},  {kFstat, {kX87, kStatusWord, 2}}, {kFtag, {kX87, kTagByte, 1}},
       {kFop, {kX87, 6, 2}},    {kFioff, {kX87, 8, 4}},           {kFiseg, {kX87, 12, 4}},
@@ -53,17 +58,18 @@ std::vector<Slice> slices_of(Register id) {
     if (id == control) return {slice};
   for (unsigned n = 0; n < 32; ++n) {
     if (id == xmm(n) || id == ymm(n) || id == zmm(n))
-      return vector_slices(n, id == xmm(n) ? 16 : id == ymm(n) ? 32 : 64);
+      return vector_slices(n, id == xmm(n) ? 16 : id == ymm(n) ? 32 : 64, layout);
     if (n < 8 && id == st(n)) return {{kX87, kX87Stack + std::size_t{16} * n, 10}};
-    if (n < 8 && id == opmask(n)) return {{kOpmask, start_of(kOpmask) + std::size_t{8} * n, 8}};
+    if (n < 8 && id == opmask(n)) return {{kOpmask, layout[kOpmask] + std::size_t{8} * n, 8}};
   }
   return {};
 }
 
-bool has_all(ByteView area, const std::vector<Slice>& slices) {
+bool has_all(ByteView area, const std::vector<Slice>& slices, const SaveLayout& layout) {
   return !slices.empty() && std::all_of(slices.begin(), slices.end(), [&](const Slice& slice) {
     return slice.offset + slice.size <= area.size() &&
-           (slice.component <= kSse || (area[kEnabledComponents] >> slice.component & 1) != 0);
+           (slice.component <= kSse ||
+            (layout[slice.component] != 0 && (area[kEnabledComponents] >> slice.component & 1) != 0));
   });
 }
 
@@ -89,7 +95,36 @@ std::uint32_t full_tag_word(ByteView area) {
   return word;
 }
 
+std::optional<Bytes> read_saved(ByteView area, const SaveLayout& layout, Register id) {
+  const std::vector<Slice> slices = slices_of(id, layout);
+  if (!has_all(area, slices, layout)) return std::nullopt;
+  if (id == kFtag) return bytes_of(full_tag_word(area));
+  Bytes bytes;
+  for (const Slice& slice : slices)
+    bytes.insert(bytes.end(), area.data() + slice.offset, area.data() + slice.offset + slice.size);
+  if (bytes.size() < 4) bytes.resize(4);
+  return bytes;
+}
+
 }  // namespace
+
+std::vector<SaveComponent> own_save_components(ByteView area) {
+  const auto enabled = load<std::uint64_t>(area.subspan(kEnabledComponents));
+  std::vector<SaveComponent> components;
+  for (unsigned each = kYmmHigh; each < 64; ++each)
+    if ((enabled >> each & 1) != 0) components.push_back(own_component(each));
+  return components;
+}
+
+SaveLayout likely_save_layout(ByteView area) {
+  constexpr std::size_t kWithProtectionKeys = 8, kPacked = 2432, kIntel = 2688, kIntelWithTiles = 11008;
+  const auto is = [&](std::size_t size) {
+    return area.size() == size || area.size() == size + kWithProtectionKeys;
+  };
+  if (is(kPacked)) return {0, 0, 576, 0, 0, 832, 896, 1408};
+  if (is(kIntel) || is(kIntelWithTiles)) return {0, 0, 576, 0, 0, 1088, 1152, 1664};
+  return {0, 0, 576};
+}
 
 unsigned long long* find_general(GeneralRegisters& registers, Register id) {
   using R = GeneralRegisters;
@@ -106,20 +141,22 @@ unsigned long long* find_general(GeneralRegisters& registers, Register id) {
   return nullptr;
 }
 
-std::optional<Bytes> read_extended(ByteView area, Register id) {
-  const std::vector<Slice> slices = slices_of(id);
-  if (!has_all(area, slices)) return std::nullopt;
-  if (id == kFtag) return bytes_of(full_tag_word(area));
-  Bytes bytes;
-  for (const Slice& slice : slices)
-    bytes.insert(bytes.end(), area.data() + slice.offset, area.data() + slice.offset + slice.size);
-  if (bytes.size() < 4) bytes.resize(4);
+std::optional<Bytes> read_register(GeneralRegisters general, ByteView area, const SaveLayout& layout,
+                                   Register id) {
+  const unsigned long long* field = find_general(general, id);
+  if (!field) return read_saved(area, layout, id);
+  Bytes bytes = bytes_of(*field);
+  if (id >= kEflags && id <= kGs) bytes.resize(4);
   return bytes;
 }
 
+std::optional<Bytes> read_extended(ByteView area, Register id) {
+  return read_saved(area, own_layout(), id);
+}
+
 bool write_extended(MutableByteView area, Register id, ByteView bytes) {
-  const std::vector<Slice> slices = slices_of(id);
-  if (!has_all(area, slices)) return false;
+  const std::vector<Slice> slices = slices_of(id, own_layout());
+  if (!has_all(area, slices, own_layout())) return false;
   std::uint8_t in_use = 0;
   if (id == kFtag) {
     for (unsigned n = 0; n < 8; ++n)

@@ -2,9 +2,12 @@
 
 #include <sys/user.h>
 
+#include <array>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
+#include "backends/linux/core_format.h"
 #include "base/bytes.h"
 #include "base/ids.h"
 
@@ -13,8 +16,18 @@ namespace lanedb::native {
 
 using GeneralRegisters = user_regs_struct;
 
+// Where each component of an XSAVE area starts, by its number; 0 if that is not known. Processors differ.
+using SaveLayout = std::array<std::uint32_t, 8>;
+// Those that this processor has in such an area.
+std::vector<SaveComponent> own_save_components(ByteView area);
+// For an area from any machine, by what processors are known to make of that size.
+SaveLayout likely_save_layout(ByteView area);
+
 // Null for a register that is not in this block.
 unsigned long long* find_general(GeneralRegisters& registers, Register id);
+// From whichever block has it.
+std::optional<Bytes> read_register(GeneralRegisters general, ByteView area, const SaveLayout& layout,
+                                   Register id);
 
 // `area` is an XSAVE area, or its first 512 bytes. Absent, or false, if the processor lacks the register.
 std::optional<Bytes> read_extended(ByteView area, Register id);
