@@ -24,9 +24,10 @@ void Coordinator::adopt(std::shared_ptr<Target> target) {
   host.connect(std::move(target));
   for (auto& [number, breakpoint] : breakpoints_.all()) breakpoint.hit_count = 0;
   replace_program(host.target()->modules());
-  // A process that has been attached to may be using a device already.
-  while (std::optional<Event> event =
-             host.target()->info().was_attached ? host.target()->poll() : std::nullopt) {
+  // A process that has been attached to, or is in a core file, may be using a device already.
+  const TargetInfo info = host.target()->info();
+  const bool has_run = info.was_attached || !info.core_file.empty();
+  while (std::optional<Event> event = has_run ? host.target()->poll() : std::nullopt) {
     const auto* appeared = std::get_if<DeviceAppeared>(&event->what);
     if (appeared == nullptr) {
       postponed_.push_back({host.number(), std::move(*event)});

@@ -35,6 +35,9 @@ bool is_among(std::span<const SiteId> sites, SiteId site) {
 Watch::Watch(const BreakpointRequest& request, const Focus& focus, Services& services, bool allows_hardware)
     : services_(services), kind_(request.kind), text_(request.text), owner_(focus) {
   is_from_device_ = home().is_device();
+  if (home().target() != nullptr && !home().target()->info().core_file.empty())
+    throw Error(ErrorKind::Unsupported,
+                "Cannot watch anything in a core file: the program is not being run.");
   if (is_from_device_ && home().target()->timeline() == nullptr)
     throw Error(ErrorKind::Unsupported, "Watchpoints are not supported on this device.");
   const std::unique_ptr<EvalContext> context = services_.context(focus);

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <climits>
 
 #include "base/error.h"
 
@@ -65,17 +64,6 @@ std::size_t Memory::write(std::uint64_t address, ByteView bytes) {
   for (auto trap = first; trap != traps_.end() && trap->first - address < count; ++trap)
     trap->second.original = bytes[trap->first - address];
   return count;
-}
-
-Bytes Memory::read_some(std::uint64_t address, std::size_t size) const {
-  Bytes bytes(size);
-  bytes.resize(read(address, bytes));
-  return bytes;
-}
-
-std::string Memory::read_string(std::uint64_t address) const {
-  const Bytes bytes = read_some(address, PATH_MAX);
-  return {bytes.begin(), std::find(bytes.begin(), bytes.end(), 0)};
 }
 
 bool Memory::holds_trap_byte(Pc pc) const {

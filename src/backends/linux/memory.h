@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "backends/linux/files.h"
+#include "backends/linux/readable_memory.h"
 #include "base/address.h"
 #include "base/bytes.h"
 
@@ -24,22 +25,13 @@ struct Jump {
 
 // An address space, with the traps and jumps planted in it. Reads and writes see through those. It may be
 // used while threads run, and outlasts the task that it was opened with.
-class Memory {
+class Memory final : public ReadableMemory {
  public:
   explicit Memory(pid_t task);
 
   // Both return how many bytes from the start were moved.
-  std::size_t read(std::uint64_t address, MutableByteView bytes) const;
+  std::size_t read(std::uint64_t address, MutableByteView bytes) const override;
   std::size_t write(std::uint64_t address, ByteView bytes);
-  // As many of `size` bytes as can be read.
-  Bytes read_some(std::uint64_t address, std::size_t size) const;
-  std::string read_string(std::uint64_t address) const;
-
-  template <typename T = std::uint64_t>
-  std::optional<T> get(std::uint64_t address) const {
-    T value{};
-    return read(address, mutable_view_of(value)) == sizeof value ? std::optional(value) : std::nullopt;
-  }
 
   // A trap stays until all who hold it have let go. False if the address cannot be written.
   bool hold_trap(Pc pc);

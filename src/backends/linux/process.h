@@ -16,6 +16,7 @@
 #include "backends/linux/trampolines.h"
 #include "backends/linux/watchpoints.h"
 #include "target/calls.h"
+#include "target/core_file.h"
 #include "target/target.h"
 
 namespace lanedb::native {
@@ -26,7 +27,10 @@ namespace lanedb::native {
 // kernel only updates its thread and leaves notices there (statuses.cpp). A resumed thread with a notice
 // waits its turn to become an event (events.cpp); one without is started again (running.cpp). So the process
 // can be paused at any time, for a moment or for the user, and nothing is lost.
-class Process final : public Target, public Calls, public std::enable_shared_from_this<Process> {
+class Process final : public Target,
+                      public Calls,
+                      public CoreWriter,
+                      public std::enable_shared_from_this<Process> {
  public:
   struct Start {
     pid_t pid = 0;
@@ -65,6 +69,8 @@ class Process final : public Target, public Calls, public std::enable_shared_fro
   Calls* calls() override { return this; }
   std::unique_ptr<PendingCall> begin(LaneRef lane, Pc function, const Type& result,
                                      std::span<const CallArgument> arguments) override;
+  CoreWriter* core_writer() override { return this; }
+  void save_core(const CoreRequest& request) override;
 
   SiteId insert(const SiteSpec& spec) override;
   void set_filter(SiteId site, const std::optional<SiteFilter>& filter) override;

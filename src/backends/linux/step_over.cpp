@@ -184,6 +184,12 @@ bool StepOver::restart_in_slot(Tracee& tracee, const Memory& memory) {
   return slot.has_value();
 }
 
+std::vector<PcRange> StepOver::mapped() const {
+  std::vector<PcRange> ranges;
+  for (const Arena& arena : arenas_) ranges.push_back({arena.begin, arena.begin + kArenaSize});
+  return ranges;
+}
+
 void StepOver::unmap_in(Tracee& tracee) const {
   if (!system_call_ || arenas_.empty() || status_field(tracee.task(), "Seccomp") == "1") return;
   for (const Arena& arena : arenas_) tracee.system_call(*system_call_, SYS_munmap, {arena.begin, kArenaSize});

@@ -41,6 +41,7 @@ class StepOver {
 
   // For code that has been changed or unloaded, or whose trap is new.
   void invalidate(PcRange range);
+  std::vector<PcRange> mapped() const;
   // Unmaps the slots, from this address space or from a copy of it.
   void unmap_in(Tracee& tracee) const;
   // For a copy that unmap_in() has cleaned.

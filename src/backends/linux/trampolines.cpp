@@ -309,6 +309,13 @@ void Trampolines::note_thread_gone(ThreadId thread, std::uint64_t thread_pointer
   if (KeptRecord* record = shared_ ? shared_->find_record(thread_pointer) : nullptr) *record = {};
 }
 
+std::vector<PcRange> Trampolines::mapped() const {
+  std::vector<PcRange> ranges;
+  for (const Pc page : pages_) ranges.push_back({page, page + kPageSize});
+  if (shared_) ranges.push_back(shared_->range());
+  return ranges;
+}
+
 void Trampolines::unmap_in(Tracee& tracee) const {
   if ((pages_.empty() && !shared_) || status_field(tracee.task(), "Seccomp") == "1") return;
   for (const Pc page : pages_) tracee.system_call(*system_call_, SYS_munmap, {page, kPageSize});

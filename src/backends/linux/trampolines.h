@@ -53,6 +53,7 @@ class Trampolines {
 
   // Null unless trampolines write to the program's memory.
   SharedCounts* shared() { return shared_ ? &*shared_ : nullptr; }
+  std::vector<PcRange> mapped() const;
   // Unmaps everything, from this address space or from a copy of it.
   void unmap_in(Tracee& tracee) const;
 

@@ -88,6 +88,8 @@ class CommandLine {
     for (const std::string& argument : options_.program_arguments) arguments.push_back(quote_word(argument));
     if (!arguments.empty()) execute("set args " + join(arguments, " "));
     if (!options_.program.empty()) execute("file " + quote_word(options_.program), !options_.is_batch);
+    if (!options_.core_file.empty())
+      execute("core-file " + quote_word(options_.core_file), !options_.is_batch);
     if (!options_.pid.empty()) execute("attach " + options_.pid, !options_.is_batch);
     run_steps(options_.steps);
     if (!options_.is_batch) interpreter_.report_errors([&] { keyboard_.load_history(); });
