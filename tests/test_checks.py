@@ -234,6 +234,12 @@ def test_bad_requests_do_not_pass(command, complaint):
     assert (result.returncode, complaint in result.stderr) == (2, True), result.stderr
 
 
+def test_a_race_check_that_forgets_says_so():
+    result = run_checked(build("checks/many_releases.c"), "-cl-std=CL2.0")
+    assert_passes(result)
+    assert result.stderr.count("warning: The race check ran out of room") == 1
+
+
 def test_the_report_is_sarif(tmp_path):
     report = tmp_path / "out.sarif"
     run_checked(build(BUGGY), UNOPTIMISED, "race_in_lockstep", flags=("--report", report), cwd=PROGRAMS)

@@ -107,6 +107,9 @@ struct Assignment {
   std::uint64_t size;
 };
 
+// What the checks have had no room for, so that they may have missed a bug.
+enum class Lapse : std::uint32_t { EarlierAccesses = 1, FurtherFindings = 2 };
+
 struct FindingLog {
   static constexpr std::uint32_t capacity = 4096;
 
@@ -117,6 +120,7 @@ struct FindingLog {
 
   Array<FindingRecord> records;  // one for each place, in the order of their finding
   std::uint64_t counts;          // the address of as many 64-bit counts
+  std::uint32_t lapses;          // each Lapse so far
 };
 
 }  // namespace lanedb::abi

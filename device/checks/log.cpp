@@ -1,5 +1,7 @@
 #include "device/checks/log.h"
 
+#include <utility>
+
 lanedb::abi::FindingLog lanedb_vgpu_findings{};
 
 namespace lanedb::checks {
@@ -25,10 +27,18 @@ abi::FindingRecord* Log::add(std::uint64_t key, std::uint64_t times, std::uint64
     return nullptr;
   }
   std::uint64_t& count = lanedb_vgpu_findings.records.count;
-  if (count >= abi::FindingLog::capacity) return nullptr;
+  if (count >= abi::FindingLog::capacity) {
+    note_lapse(abi::Lapse::FurtherFindings);
+    return nullptr;
+  }
   slot = {key, static_cast<std::uint32_t>(++count), thread};
   counts_[count - 1] = times;
   return &records_[count - 1];
+}
+
+bool Log::take_news() {
+  const std::uint32_t told = std::exchange(told_lapses_, lanedb_vgpu_findings.lapses);
+  return std::exchange(has_news_, false) || told != told_lapses_;
 }
 
 void Log::rearm() {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <utility>
 
 #include "device/abi/findings.h"
 #include "device/engine/mapped_array.h"
@@ -11,6 +10,10 @@ extern "C" {
 }
 
 namespace lanedb::checks {
+
+inline void note_lapse(abi::Lapse lapse) {
+  lanedb_vgpu_findings.lapses |= static_cast<std::uint32_t>(lapse);
+}
 
 // Keeps one record for each key, and counts the repeats.
 class Log {
@@ -23,8 +26,8 @@ class Log {
   void begin_launch() { earlier_count_ = lanedb_vgpu_findings.records.count; }
   // What was first found in this launch will be news again.
   void rearm();
-  // Whether a count has changed since this was last asked.
-  bool take_news() { return std::exchange(has_news_, false); }
+  // Whether a count or the lapses have changed since this was last asked.
+  bool take_news();
 
  private:
   static constexpr std::size_t slot_count = std::size_t{2} * abi::FindingLog::capacity;
@@ -39,6 +42,7 @@ class Log {
   engine::MappedArray<abi::FindingRecord> records_;
   engine::MappedArray<std::uint64_t> counts_;
   std::uint64_t earlier_count_ = 0;
+  std::uint32_t told_lapses_ = 0;
   bool has_news_ = false;
 };
 

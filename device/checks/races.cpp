@@ -8,6 +8,7 @@
 #include <new>
 #include <utility>
 
+#include "device/checks/log.h"
 #include "device/engine/program.h"
 
 namespace lanedb::checks {
@@ -45,7 +46,10 @@ void Races::forget() {
 }
 
 void Races::select(const engine::Thread& thread) {
-  if (order.is_exhausted() || used_ + pool_margin > pool_size_) forget();
+  if (order.is_exhausted() || used_ + pool_margin > pool_size_) {
+    note_lapse(abi::Lapse::EarlierAccesses);
+    forget();
+  }
   order.select(thread);
   local_base_ = local_pages + thread.group->threads.front().slot * engine::max_local_memory;
 }

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "control/lane_view.h"
+#include "control/observer.h"
 #include "control/stop.h"
 #include "debugger/debugger.h"
 #include "debugger/finding_text.h"
@@ -46,8 +47,10 @@ std::string site_text(const HostSite& site) {
 
 void Findings::enable(CheckSet checks) {
   enabled_ = checks;
-  if (Target* host = debugger_.host().target(); host != nullptr && host->checks() != nullptr)
-    host->checks()->enable(checks);
+  Target* host = debugger_.host().target();
+  if (host == nullptr || host->checks() == nullptr) return;
+  host->checks()->on_lapse = [this](const std::string& line) { debugger_.observer().on_warning(line); };
+  host->checks()->enable(checks);
 }
 
 void Findings::begin_process() {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <string>
 
 #include "device/abi/findings.h"
 
@@ -23,6 +25,9 @@ class Checks {
 
   // Those of abi::probing_checks start with the next launch; all else takes effect at once.
   virtual void enable(CheckSet checks) = 0;
+
+  // Told, once for each reason, that a check may have missed something.
+  std::function<void(const std::string& message)> on_lapse;
 };
 
 }  // namespace lanedb

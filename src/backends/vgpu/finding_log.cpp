@@ -1,8 +1,11 @@
 #include "backends/vgpu/finding_log.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
+#include <utility>
 
 #include "backends/vgpu/engine_link.h"
 #include "backends/vgpu/launch_log.h"
@@ -77,6 +80,7 @@ bool FindingLog::is_connected() const {
 void FindingLog::connect(std::uint64_t address) {
   address_ = address;
   counts_.clear();
+  told_lapses_ = 0;
   if (!is_connected()) return;
   abi::FindingLog log{};
   link_.read(address_, mutable_view_of(log));
@@ -94,6 +98,7 @@ std::vector<Event> FindingLog::take_new() {
   if (!is_connected() ||
       link_.process().read({}, generic_address(address_), mutable_view_of(log)) != sizeof log)
     return {};
+  tell_lapses(log.lapses);
   const std::vector<std::uint64_t> counts =
       link_.read(abi::Array<std::uint64_t>{log.counts, log.records.count}, abi::FindingLog::capacity);
   std::vector<Event> events;
@@ -110,6 +115,18 @@ std::vector<Event> FindingLog::take_new() {
     events.push_back({ThreadId{record.thread}, FindingRaised{std::move(finding), LaneMask(record.lanes)}});
   }
   return events;
+}
+
+void FindingLog::tell_lapses(std::uint32_t lapses) {
+  const std::uint32_t news = lapses & ~std::exchange(told_lapses_, lapses);
+  if (!on_lapse) return;
+  if ((news & raw(abi::Lapse::EarlierAccesses)) != 0)
+    on_lapse(
+        "The race check ran out of room, and forgot a launch's earlier accesses. It may have missed a race; "
+        "a smaller launch would fit.");
+  if ((news & raw(abi::Lapse::FurtherFindings)) != 0)
+    on_lapse(fmt::format("The checks have reported {} places, and report no further ones.",
+                         abi::FindingLog::capacity));
 }
 
 void FindingLog::note_assignment(LaneRef lane, std::uint64_t pointer, std::uint64_t size) const {

@@ -27,10 +27,12 @@ class FindingLog final : public Checks {
 
  private:
   bool is_connected() const;
+  void tell_lapses(std::uint32_t lapses);
 
   const EngineLink& link_;
   std::uint64_t address_ = 0;
   CheckSet enabled_;
+  std::uint32_t told_lapses_ = 0;
   std::size_t inherited_ = 0;  // found under an earlier debugger
   std::vector<std::shared_ptr<std::uint64_t>> counts_;
 };
