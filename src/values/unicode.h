@@ -1,14 +1,9 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
+#include "base/utf8.h"
 
 namespace lanedb {
 
-void append_utf8(std::string& text, char32_t code);
-// Removes one well-formed character from the front of `text`; leaves anything else where it is.
-std::optional<char32_t> take_utf8(std::string_view& text);
 // Whether a terminal can show it.
 bool is_printable(char32_t code);
 
