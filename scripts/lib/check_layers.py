@@ -20,7 +20,7 @@ DEBUGGER = [
     ["control"],
     ["debugger"],
     ["frontends", "backends"],
-    ["python"],
+    ["python", "doctor"],
     ["main"],
 ]
 DEVICE = [*DEBUGGER[:3], ["device/builtins"], ["device/engine"], ["device/checks"], ["device/icd"]]

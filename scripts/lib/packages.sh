@@ -7,7 +7,9 @@ build_packages=(g++ cmake ninja-build ccache pkg-config libdw-dev libelf-dev lib
 opencl_packages=(clang-15 llvm-spirv-15 ocl-icd-opencl-dev pocl-opencl-icd)
 test_packages=(libgtest-dev librapidcheck-dev gdb dwz libc6-dbg spirv-tools piglit python3-pytest
   python3-pytest-xdist python3-pexpect python3-pip python3-numpy python3-pil python3-dbg emacs-nox)
-package_packages=(binutils patchelf)
+package_packages=(binutils patchelf dpkg-dev)
+# To test the packages, and debugging under MPI.
+test_packages+=("${package_packages[@]}" lintian man-db zsh fish git openmpi-bin libopenmpi-dev)
 lint_packages=(clang-format-14 clang-tidy-14 python3-venv git)
 
 install_missing() {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/installation.h"
 #include "base/interrupt.h"
 #include "base/scope_exit.h"
 #include "debugger/debugger.h"
@@ -17,12 +18,6 @@ using Failure = Outcome::Failure;
 
 // Scripts and commands can call each other without end, and each round takes much of the stack.
 constexpr int kDeepest = 100;
-
-std::string library_folder() {
-  const std::string program = real_path("/proc/self/exe");
-  const std::string folder = program.substr(0, program.rfind('/'));
-  return folder.substr(0, folder.rfind('/')) + "/lib";
-}
 
 }  // namespace
 
@@ -38,7 +33,7 @@ Host::~Host() {
 }
 
 void Host::open_plugin() {
-  const std::string folder = library_folder();
+  const std::string folder = folder_of_own_library("liblanedb-python.so");
   const std::string path = folder + "/liblanedb-python.so";
   if (access(path.c_str(), F_OK) != 0) {
     problem_ = fmt::format("there is no {}", path);

@@ -1,6 +1,7 @@
 // Starts CPython, and carries plain data between it and the debugger.
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
+#include <dlfcn.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -224,6 +225,15 @@ Outcome take_exception() {
   return outcome;
 }
 
+// The tarball brings a whole Python, for machines without this release. Empty if the system's is in use.
+std::string own_home() {
+  Dl_info library{};
+  if (dladdr(dlsym(RTLD_DEFAULT, "Py_Initialize"), &library) == 0) return "";
+  const std::string path = library.dli_fname;
+  const std::size_t end = path.rfind("/lanedb/python/lib/libpython");
+  return end == std::string::npos ? "" : path.substr(0, end) + "/lanedb/python";
+}
+
 // Nothing in the environment has a say: not PYTHONHOME, not PATH, and not the locale.
 PyStatus initialize() {
   PyPreConfig before;
@@ -235,6 +245,8 @@ PyStatus initialize() {
   PyConfig config;
   PyConfig_InitIsolatedConfig(&config);
   status = PyConfig_SetBytesString(&config, &config.program_name, LANEDB_PYTHON_PROGRAM);
+  if (const std::string home = own_home(); !home.empty() && PyStatus_Exception(status) == 0)
+    status = PyConfig_SetBytesString(&config, &config.home, home.c_str());
   if (PyStatus_Exception(status) == 0) status = Py_InitializeFromConfig(&config);
   PyConfig_Clear(&config);
   return status;
