@@ -15,6 +15,7 @@
 #include "device/engine/allocations.h"
 #include "device/engine/checker.h"
 #include "device/engine/library.h"
+#include "device/engine/live_launch.h"
 #include "device/engine/scheduler.h"
 
 namespace lanedb::engine {
@@ -52,7 +53,10 @@ class Engine {
     machine.checker = launch.checker;
     if (launch.checker) launch.checker->begin_launch(machine, grid_);
     port_.begin_launch(launch.program, code, grid_);
+    live_launch.running_thread = reinterpret_cast<std::uint64_t>(&machine.thread);
+    tell_core_file(live_launch.state, abi::LiveLaunch::State::Running);
     LaunchResult result = Scheduler(machine, grid_, port_, replay_memory_).run();
+    note_end(result);
     if (launch.checker) launch.checker->end_launch();
     output_.flush();
     port_.end_launch();
@@ -62,6 +66,15 @@ class Engine {
   }
 
  private:
+  // The program may abort next, and its core file should show the fault.
+  void note_end(const LaunchResult& result) const {
+    using State = abi::LiveLaunch::State;
+    live_launch.failed_groups = grid_.groups().size();
+    live_launch.failure[result.message.copy(live_launch.failure.data(), live_launch.failure.size() - 1)] =
+        '\0';
+    tell_core_file(live_launch.state, result.status == Status::Completed ? State::None : State::Failed);
+  }
+
   Grid grid_;
   AllocationTable allocations_;
   Output output_;

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "device/engine/built_in_variables.h"
 #include "device/engine/flow.h"
+#include "device/engine/live_launch.h"
 
 namespace lanedb::engine {
 namespace {
@@ -52,6 +53,7 @@ std::uint64_t deepest_stack(const Code& code) {
 }  // namespace
 
 void Grid::begin(const Launch& launch, const Code& code) {
+  tell_core_file(live_launch.state, abi::LiveLaunch::State::None);
   check_sizes(launch);
   code_ = &code;
   record_ = {record_.serial + 1,   code.width,         launch.dimensions, code.local_size,
@@ -84,10 +86,16 @@ void Grid::begin(const Launch& launch, const Code& code) {
   free_places_.make_room(group_capacity_);
   last_moves_.make_room(capacity());
   progress_.next_group = {};
+  live_launch.threads = reinterpret_cast<std::uint64_t>(threads_.data());
+  live_launch.threads_per_group = threads_per_group_;
+  live_launch.used_groups = reinterpret_cast<std::uint64_t>(&progress_.used_groups);
+  live_launch.unstarted_groups = reinterpret_cast<std::uint64_t>(&progress_.unstarted);
 }
 
 void Grid::end() {
-  if (progress_.used_groups * footprint_ > most_memory_kept) stacks_.release();
+  const bool has_failed = live_launch.state == abi::LiveLaunch::State::Failed;
+  if (!has_failed) tell_core_file(live_launch.state, abi::LiveLaunch::State::None);
+  if (!has_failed && progress_.used_groups * footprint_ > most_memory_kept) stacks_.release();
   progress_.used_groups = 0;
   progress_.free_count = 0;
 }
@@ -143,6 +151,7 @@ void Grid::lay_out_arguments(const Launch& launch) {
 
 Group& Grid::admit() {
   const std::size_t place = next_place();
+  tell_core_file(live_launch.starting_place, place + 1);
   progress_.free_count != 0 ? --progress_.free_count : ++progress_.used_groups;
   Group& group = groups_[place];
 
@@ -165,6 +174,7 @@ Group& Grid::admit() {
   --progress_.unstarted;
   for (int axis = 0; axis < 3 && ++progress_.next_group[axis] == group_counts_[axis]; ++axis)
     progress_.next_group[axis] = 0;
+  tell_core_file(live_launch.starting_place, std::uint64_t{0});
   return group;
 }
 
