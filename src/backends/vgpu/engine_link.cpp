@@ -72,6 +72,12 @@ void EngineLink::on_module(const ModuleImage& image) {
   pause();
 }
 
+void EngineLink::connect_stored(std::uint64_t arena) {
+  arena_address_ = arena;
+  is_at_hook_ = true;
+  read_arena();
+}
+
 void EngineLink::disconnect() {
   if (!is_connected()) return;
   // The host must find memory as the kernel left it.

@@ -27,6 +27,8 @@ class EngineLink {
 
   // Connects if this is the driver.
   void on_module(const ModuleImage& image);
+  // For a core file, where the engine stands for good.
+  void connect_stored(std::uint64_t arena);
   // Lets the engine run by itself from now on.
   void disconnect();
   // The engine is gone with its process or program.
