@@ -14,6 +14,9 @@ namespace lanedb {
 std::unique_ptr<Launcher> add_virtual_gpu(std::unique_ptr<Launcher> host, std::string library,
                                           std::function<bool()> is_enabled = {});
 
+// By `set vgpu off`, or by the variable that does the same.
+bool is_virtual_gpu_disabled(const LaunchSpec& spec);
+
 // The driver that was built or installed with this program.
 std::string virtual_gpu_library();
 
