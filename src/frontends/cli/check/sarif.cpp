@@ -108,7 +108,7 @@ std::string sarif_text(const CheckOutcome& outcome, const std::string& root) {
        "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"},
       {"version", "2.1.0"},
       {"runs", Json::array({run})}};
-  return log.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return log.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
 }
 
 }  // namespace lanedb::cli

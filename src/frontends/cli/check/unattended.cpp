@@ -55,7 +55,7 @@ class UnattendedRun final : private Observer {
  private:
   void on_resume() override { console_.flush(); }
   void on_warning(const std::string& message) override { console_.warning(message); }
-  void on_dprintf(const std::string& text) override { console_.write(text); }
+  void on_dprintf(const std::string& text) override { console_.write_raw(text); }
   void on_device(int inferior, const std::string& /*notice*/) override {
     has_run_kernel_ = has_run_kernel_ || debugger_.find_inferior(inferior)->target()->checks() != nullptr;
   }

@@ -10,16 +10,10 @@
 #include "base/error.h"
 #include "base/scope_exit.h"
 #include "base/text.h"
+#include "base/visible.h"
 
 namespace lanedb::cli {
 namespace {
-
-// The length of the colour sequence that `text` begins with, or 0.
-std::size_t colour_length(std::string_view text) {
-  if (!text.starts_with("\033[")) return 0;
-  const std::size_t end = text.find_first_not_of("0123456789;", 2);
-  return end != std::string_view::npos && text[end] == 'm' ? end + 1 : 0;
-}
 
 bool continues_a_character(char byte) {
   return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
@@ -90,6 +84,10 @@ Console::~Console() {
 }
 
 void Console::write(std::string_view text) {
+  write_raw(visible_output(text, shows_colour()));
+}
+
+void Console::write_raw(std::string_view text) {
   if (captured_ != nullptr) {
     *captured_ += text;
   } else if (write_to_log(text) && !options.silent) {
@@ -170,7 +168,7 @@ void Console::start_page() {
 }
 
 void Console::error(std::string_view message) {
-  const std::string line = fmt::format("{}\n", message);
+  const std::string line = visible_output(message, shows_colour()) + '\n';
   // An error that only the log received would leave the user thinking that the command had worked.
   write_to_log(line);
   flush();
@@ -191,8 +189,10 @@ bool Console::is_broken() const {
 }
 
 std::string Console::styled(Style style, std::string_view text) const {
-  if (!shows_colour() || text.empty()) return std::string(text);
-  return fmt::format("\033[{}m{}\033[m", colour_of(style), text);
+  // A name from the program must not bring colours or lines of its own.
+  std::string plain = style == Style::File || style == Style::Function ? visible(text) : std::string(text);
+  if (!shows_colour() || text.empty()) return plain;
+  return fmt::format("\033[{}m{}\033[m", colour_of(style), plain);
 }
 
 bool Console::query(std::string_view question, DefaultAnswer answer) {

@@ -35,8 +35,10 @@ class Console {
   Console& operator=(const Console&) = delete;
   ~Console();
 
-  // Both throw Error(Interrupted) if the user quits at the pager's prompt.
+  // These throw Error(Interrupted) if the user quits at the pager's prompt. Control characters are escaped,
+  // except by write_raw(), which is for text that the user has asked for byte by byte.
   void write(std::string_view text);
+  void write_raw(std::string_view text);
   template <typename... Args>
   void print(fmt::format_string<Args...> format, Args&&... args) {
     write(fmt::format(format, std::forward<Args>(args)...));
