@@ -169,11 +169,15 @@ bool EngineLink::absorb_from_engine(const Event& event) {
   return true;
 }
 
-bool EngineLink::is_allocated(std::uint64_t address) const {
-  if (!is_connected()) return false;
+std::vector<abi::Array<std::uint8_t>> EngineLink::allocations() const {
+  if (!is_connected()) return {};
   decltype(abi::Arena::allocations) list{};
   read(arena_address_ + offsetof(abi::Arena, allocations), mutable_view_of(list));
-  const std::vector<abi::Array<std::uint8_t>> all = read(list, most_allocations);
+  return read(list, most_allocations);
+}
+
+bool EngineLink::is_allocated(std::uint64_t address) const {
+  const std::vector<abi::Array<std::uint8_t>> all = allocations();
   return std::any_of(all.begin(), all.end(),
                      [&](const auto& one) { return address - one.address < one.count; });
 }

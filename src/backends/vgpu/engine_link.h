@@ -47,7 +47,8 @@ class EngineLink {
   std::optional<Event> poll_process();
   std::deque<Event> kept_events;
 
-  // Whether kernels may touch it.
+  // What kernels may touch.
+  std::vector<abi::Array<std::uint8_t>> allocations() const;
   bool is_allocated(std::uint64_t address) const;
 
   bool is_at_hook() const { return is_at_hook_; }
