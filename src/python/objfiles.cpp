@@ -69,15 +69,24 @@ int Objfiles::add(const Module& module, int inferior) {
 void Objfiles::update() {
   if (std::exchange(generation_, ModuleList::global_generation()) == ModuleList::global_generation()) return;
   const auto first_change = static_cast<std::ptrdiff_t>(changes_.size());
-  const std::vector<int> before = std::exchange(loaded_, {});
+  // Modules nearly always come at the end, and a JIT compiler may load thousands, one by one.
+  std::size_t unchanged = 0;
+  std::vector<int> rest;
   for (const Inferior* inferior : debugger_.inferiors()) {
     for (const Module* module : inferior->modules().modules()) {
+      if (rest.empty() && unchanged < loaded_.size() && entries_[loaded_[unchanged]].module == module) {
+        ++unchanged;
+        continue;
+      }
       const auto [found, is_new] = numbers_.try_emplace(module);
       if (is_new) found->second = add(*module, inferior->number());
-      loaded_.push_back(found->second);
+      rest.push_back(found->second);
     }
   }
-  const std::unordered_set<int> now(loaded_.begin(), loaded_.end());
+  const std::vector<int> before(loaded_.begin() + static_cast<std::ptrdiff_t>(unchanged), loaded_.end());
+  loaded_.resize(unchanged);
+  loaded_.insert(loaded_.end(), rest.begin(), rest.end());
+  const std::unordered_set<int> now(rest.begin(), rest.end());
   for (const int number : before) {
     if (now.contains(number)) continue;
     entries_[number].is_loaded = false;
