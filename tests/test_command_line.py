@@ -104,7 +104,7 @@ def test_a_script_that_sources_itself_ends(tmp_path):
     script = tmp_path / "script"
     script.write_text(f"source {script}\n")
     assert batch(f"source {script}", "print 1").stdout.endswith(
-        "nested too deeply -- command aborted.\n$1 = 1\n"
+        "The limit is 1024 (max-user-call-depth).\n$1 = 1\n"
     )
 
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/recursion.h"
 #include "expr/evaluator.h"
 #include "symbols/names.h"
 #include "values/arithmetic.h"
@@ -66,6 +67,7 @@ bool is_number(const Value& value) {
 
 const Type& Evaluator::written_type(const Node& node) {
   using Step = TypeStep::Kind;
+  check_stack("The type");
   auto operand = node.operands.begin();
   const Type* type =
       node.type.tag == TypeName::Tag::Decltype ? &type_of(*operand++) : &names_.base_type(node.type);
@@ -222,6 +224,7 @@ Value Evaluator::initialized(const Type& type, const Node& node) {
 }
 
 Value Evaluator::initialized(const Type& written, std::span<const Node> items) {
+  check_stack("The expression");
   const bool is_unsized = written.resolved().kind() == TypeKind::Array && !written.resolved().count();
   const Type& type = is_unsized ? array_of(written.resolved().target(), items.size()) : written;
   const Type& layout = type.resolved();

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/recursion.h"
 #include "base/scope_exit.h"
 #include "values/arithmetic.h"
 #include "values/convert.h"
@@ -61,6 +62,7 @@ Value Evaluator::adopted(const Value& value) const {
 }
 
 Value Evaluator::evaluate(const Node& node) {
+  check_stack("The expression");
   switch (node.kind) {
     case NodeKind::Integer:
       return make_integer(names_.base_type(node.type), node.integer, viewpoint_);

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "base/error.h"
+#include "base/interrupt.h"
 #include "base/text.h"
 
 namespace lanedb {
@@ -123,6 +124,7 @@ std::vector<std::string_view> split_expressions(std::string_view text) {
     if (c == '"' || c == '\'') {
       if (const std::size_t end = quoted_end(text, i); end != std::string_view::npos) i = end - 1;
     } else if (c == '<') {
+      check_interrupt();
       if (const std::size_t end = template_end(text, i); end != std::string_view::npos) i = end;
     } else if (c == '(' || c == '[' || c == '{') {
       ++depth;

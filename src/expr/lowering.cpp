@@ -5,6 +5,7 @@
 
 #include "arch/x86_kept_registers.h"
 #include "base/error.h"
+#include "base/recursion.h"
 #include "expr/evaluator.h"
 #include "expr/stage.h"
 #include "symbols/names.h"
@@ -115,6 +116,7 @@ class Lowering {
 };
 
 Value Lowering::evaluate(const Node& node) {
+  check_stack("The expression");
   if (is_literal(node)) return as_evaluator_does([&] { return evaluator_.evaluate(node); });
   switch (node.kind) {
     case NodeKind::Name:

@@ -4,13 +4,12 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/scope_exit.h"
+#include "base/input_limits.h"
+#include "base/recursion.h"
 #include "base/text.h"
 
 namespace lanedb {
 namespace {
-
-constexpr int kMaxDepth = 400;
 
 // Higher binds tighter.
 enum Precedence {
@@ -111,8 +110,41 @@ void Parser::fail() const {
               std::string_view(peek().text.begin(), tokens_.back().text.end()));
 }
 
-void Parser::descend() {
-  if (++depth_ > kMaxDepth) throw Error(ErrorKind::Usage, "Expression is too deeply nested.");
+void Parser::count_work() {
+  if (++work_ > 100'000 + 64 * tokens_.size()) throw Error(ErrorKind::Usage, "Expression is too complex.");
+}
+
+Node Parser::copy_of(const Node& node) {
+  count_work();
+  Node copy{node.kind, node.op, node.text, node.integer, node.real, node.type};
+  for (const Node& operand : node.operands) copy.operands.push_back(copy_of(operand));
+  return copy;
+}
+
+Parser::Subtree::Subtree(Parser& parser)
+    : parser_(parser), outer_depth_(parser.depth_), outer_reach_(parser.reach_) {
+  check_stack("The expression");
+  parser.count_work();
+  parser.reach_ = parser.depth_;
+}
+
+Parser::Subtree::~Subtree() {
+  parser_.depth_ = outer_depth_;
+  parser_.reach_ = std::max(parser_.reach_, outer_reach_);
+}
+
+void Parser::Subtree::descend() {
+  reach(++parser_.depth_);
+}
+
+void Parser::Subtree::wrap() {
+  reach(parser_.reach_ + 1);
+}
+
+void Parser::Subtree::reach(unsigned depth) {
+  parser_.reach_ = std::max(parser_.reach_, depth);
+  if (const unsigned most = input_limits.max_expression_depth; depth > most)
+    throw Error(ErrorKind::Usage, "Expression is nested more than {} deep (max-expression-depth).", most);
 }
 
 Node Parser::comma() {
@@ -124,20 +156,30 @@ Node Parser::comma() {
 }
 
 Node Parser::assignment() {
-  const ScopedValue depth(depth_, depth_);
-  descend();
+  Subtree tree(*this);
   Node left = binary(Or);
+  const auto operand = [&](Node (Parser::*rule)()) {
+    Subtree right(*this);
+    right.descend();
+    return (this->*rule)();
+  };
+  const auto assigned = [&](Operator op) {
+    tree.wrap();
+    return make(NodeKind::Assign, op, std::move(left), operand(&Parser::assignment));
+  };
   if (accept("?")) {
-    Node chosen = comma();
+    tree.wrap();
+    Node chosen = operand(&Parser::comma);
     expect(":");
-    return make(NodeKind::Conditional, Operator::None, std::move(left), std::move(chosen), assignment());
+    return make(NodeKind::Conditional, Operator::None, std::move(left), std::move(chosen),
+                operand(&Parser::assignment));
   }
   if (at_joined(">", ">=")) {
     next_ += 2;
-    return make(NodeKind::Assign, Operator::ShiftRight, std::move(left), assignment());
+    return assigned(Operator::ShiftRight);
   }
   for (const Spelling& entry : kAssignmentOperators)
-    if (accept(entry.text)) return make(NodeKind::Assign, entry.op, std::move(left), assignment());
+    if (accept(entry.text)) return assigned(entry.op);
   return left;
 }
 
@@ -155,18 +197,20 @@ Parser::BinaryToken Parser::peek_binary() const {
 }
 
 Node Parser::binary(int lowest_precedence) {
-  const ScopedValue depth(depth_, depth_);
-  descend();
+  Subtree tree(*this);
   const bool is_python = dialect_ == Dialect::Python;
-  Node left = is_python && accept("not") ? make(NodeKind::Unary, Operator::Not, binary(PythonNot)) : unary();
+  const bool is_negated = is_python && accept("not");
+  if (is_negated) tree.descend();
+  Node left = is_negated ? make(NodeKind::Unary, Operator::Not, binary(PythonNot)) : unary();
   std::optional<Node> compared;  // the middle of Python's `a < b < c`
   for (BinaryToken token = peek_binary(); token.precedence >= lowest_precedence; token = peek_binary()) {
-    descend();
     next_ += token.length;
     const bool is_entry_value = token.op == Operator::None && left.kind == NodeKind::Name && accept("entry");
     Node right = is_entry_value ? name_node("entry") : binary(token.precedence + 1);
     const bool chains = is_python && is_comparison(token.op);
-    std::optional<Node> middle = std::exchange(compared, chains ? std::optional(right) : std::nullopt);
+    std::optional<Node> middle = std::exchange(compared, std::nullopt);
+    if (chains && is_comparison(peek_binary().op)) compared = copy_of(right);
+    tree.wrap();
     if (chains && middle) {
       right = make(NodeKind::Binary, token.op, std::move(*middle), std::move(right));
       token.op = Operator::LogicalAnd;
@@ -178,8 +222,8 @@ Node Parser::binary(int lowest_precedence) {
 }
 
 Node Parser::unary() {
-  const ScopedValue depth(depth_, depth_);
-  descend();
+  Subtree tree(*this);
+  tree.descend();
   for (const Spelling& entry : kUnaryOperators)
     if (accept(entry.text)) return make(NodeKind::Unary, entry.op, unary());
   if (dialect_ == Dialect::Cxx && accept("not")) return make(NodeKind::Unary, Operator::Not, unary());
@@ -193,9 +237,10 @@ Node Parser::unary() {
     return make(NodeKind::Cast, Operator::None, std::move(*type), unary());
   if (auto type = bracketed_type("{", "}"))
     return make(NodeKind::ValueAt, Operator::None, std::move(*type), unary());
-  Node node = postfix(primary());
+  Node node = postfix(primary(), tree);
   if (dialect_ != Dialect::Python || !at_joined("*", "*")) return node;
   next_ += 2;
+  tree.wrap();
   return make(NodeKind::Binary, Operator::Power, std::move(node), unary());
 }
 
@@ -212,9 +257,8 @@ std::optional<Node> Parser::bracketed_type(std::string_view open, std::string_vi
   return std::nullopt;
 }
 
-Node Parser::postfix(Node node) {
-  const ScopedValue depth(depth_, depth_);
-  for (;; descend()) {
+Node Parser::postfix(Node node, Subtree& tree) {
+  for (;; tree.wrap()) {
     if (accept("[")) {
       node = make(NodeKind::Index, Operator::None, std::move(node), subscript());
       while (accept(",")) node.operands.push_back(subscript());

@@ -31,8 +31,28 @@ class Parser {
   bool accept(std::string_view text);
   void expect(std::string_view text);
   [[noreturn]] void fail() const;
-  // Bounds the height of the tree, and so the stack that parsing and evaluating it need.
-  void descend();
+  // Going back to try another reading, and looking ahead, must not take for ever.
+  void count_work();
+  Node copy_of(const Node& node);
+
+  // Parses one part of the tree. Bounds its height, and so the stack that every walk over it needs.
+  class Subtree {
+   public:
+    explicit Subtree(Parser& parser);
+    Subtree(const Subtree&) = delete;
+    ~Subtree();
+    // What is parsed from now on lies one level lower.
+    void descend();
+    // What has been parsed so far does: it becomes an operand.
+    void wrap();
+
+   private:
+    void reach(unsigned depth);
+
+    Parser& parser_;
+    unsigned outer_depth_;
+    unsigned outer_reach_;
+  };
 
   // parser.cpp
   Node comma();
@@ -42,7 +62,7 @@ class Parser {
   Node unary();
   Node size_query(NodeKind kind);
   std::optional<Node> bracketed_type(std::string_view open, std::string_view close);
-  Node postfix(Node node);
+  Node postfix(Node node, Subtree& tree);
   Node subscript();
   void arguments(Node& node, std::string_view close);
   Node primary();
@@ -59,12 +79,14 @@ class Parser {
   bool parameters(Node& node, TypeStep& step);
   std::string qualified_name(bool is_member);
   std::string name_part();
-  std::optional<std::size_t> template_arguments_end(bool is_member) const;
+  std::optional<std::size_t> template_arguments_end(bool is_member);
   std::string spell(std::size_t end);
 
   std::vector<Token> tokens_;
   std::size_t next_ = 0;
-  int depth_ = 0;
+  unsigned depth_ = 0;
+  unsigned reach_ = 0;  // the depth of the lowest node in the innermost Subtree
+  std::size_t work_ = 0;
   Dialect dialect_;
   NameClassifier& names_;
 };

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <span>
 
-#include "base/scope_exit.h"
 #include "expr/parser.h"
 
 namespace lanedb {
@@ -25,8 +24,8 @@ bool is_among(std::string_view text, std::span<const std::string_view> words) {
 }  // namespace
 
 std::optional<Node> Parser::type_name() {
-  const ScopedValue depth(depth_, depth_);
-  descend();
+  Subtree tree(*this);
+  tree.descend();
   const std::size_t start = next_;
   Node node{.kind = NodeKind::Type};
   if (base_type(node) && declarator(node, node.type.steps)) return node;
@@ -119,10 +118,10 @@ bool Parser::builtin_type(TypeName& type) {
 
 // Pointers apply first, then arrays and parameters from right to left, then what is in parentheses.
 bool Parser::declarator(Node& node, std::vector<TypeStep>& steps) {
-  const ScopedValue depth(depth_, depth_);
-  descend();
+  Subtree tree(*this);
+  tree.descend();
   for (qualifiers(steps); at("*") || at("&") || at("&&"); qualifiers(steps)) {
-    descend();
+    tree.descend();
     steps.push_back({at("*") ? Step::Pointer : at("&") ? Step::Reference : Step::RvalueReference});
     ++next_;
   }
@@ -134,7 +133,7 @@ bool Parser::declarator(Node& node, std::vector<TypeStep>& steps) {
     if (!declarator(inner_parameters, inner) || !accept(")")) return false;
   }
   while (at("[") || at("(")) {
-    descend();
+    tree.descend();
     TypeStep step{at("[") ? Step::Array : Step::Function};
     ++next_;
     if (step.kind == Step::Function) {
@@ -197,10 +196,11 @@ std::string Parser::name_part() {
 }
 
 // The index of the token after the `>` that closes the `<` here, if what is between could be arguments.
-std::optional<std::size_t> Parser::template_arguments_end(bool is_member) const {
+std::optional<std::size_t> Parser::template_arguments_end(bool is_member) {
   if (dialect_ == Dialect::Python || !at("<")) return std::nullopt;
   int angles = 0, brackets = 0;
   for (std::size_t i = next_; i + 1 < tokens_.size(); ++i) {
+    count_work();
     const std::string_view text = tokens_[i].text, following = tokens_[i + 1].text;
     if (text == "(" || text == "[") ++brackets;
     if ((text == ")" || text == "]") && --brackets < 0) break;

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "base/error.h"
+#include "base/recursion.h"
 #include "spirv/bits.h"
 
 namespace lanedb::spirv {
@@ -33,6 +34,7 @@ Type sequence_type(Type::Kind kind, const Type& element, std::uint64_t count) {
 void collect_scalars(const Type& type, std::uint64_t offset, std::vector<Type::Member>& scalars) {
   if (type.is_scalar()) return scalars.push_back({&type, offset});
   if (type.scalar_count == 0) return;
+  check_stack("A SPIR-V type");
   for (std::uint64_t index = 0; index < type.count; ++index) {
     const Type::Member part = type.part(index);
     collect_scalars(*part.type, offset + part.offset, scalars);

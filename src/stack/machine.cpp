@@ -140,9 +140,9 @@ Outcome combine(Op op, const MachineValue& left, const MachineValue& right) {
     case Op::Xor:
       return make(left.bits ^ right.bits, type);
     case Op::ShiftLeft:
-      return make(left.bits << shift, type);
+      return make(right.bits > shift ? 0 : left.bits << shift, type);
     case Op::ShiftRight:
-      return make(left.bits >> shift, type);
+      return make(right.bits > shift ? 0 : left.bits >> shift, type);
     case Op::ShiftRightSigned:
       return make(sign_extended(left) >> shift, type);
     default:
@@ -165,7 +165,7 @@ class Machine {
       if (op == Op::InRegister || op == Op::Literal || op == Op::ImplicitPointer)
         return next_ == end ? std::optional(MachineResult{{}, &operation}) : std::nullopt;
       if (op == Op::StackValue && !stack_.empty()) return MachineResult{stack_.back(), &operation};
-      if (++steps > kMaxSteps || !step(operation) || next_ < begin) return std::nullopt;
+      if (++steps > kMaxSteps || !step(operation) || next_ < begin || next_ > end) return std::nullopt;
     }
     return stack_.empty() ? std::nullopt : std::optional(MachineResult{stack_.back()});
   }

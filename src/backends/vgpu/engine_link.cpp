@@ -253,6 +253,12 @@ void EngineLink::read(std::uint64_t address, MutableByteView bytes) const {
     throw_damaged_state();
 }
 
+void EngineLink::check_end(std::uint64_t address, std::uint64_t size) const {
+  constexpr std::uint64_t harmless_size = 4 << 20;
+  std::uint8_t last = 0;
+  if (size > harmless_size) read(address + size - 1, mutable_view_of(last));
+}
+
 void EngineLink::write(std::uint64_t address, ByteView bytes) const {
   // A process that has just been killed takes no orders, and its end is about to be reported.
   if (!bytes.empty()) process().write({}, generic_address(address), bytes);

@@ -80,6 +80,7 @@ class EngineLink {
   template <typename Element>
   std::vector<Element> read(abi::Array<Element> array, std::uint64_t most) const {
     if (array.count > most) throw_damaged_state();
+    check_end(array.address, array.count * sizeof(Element));
     std::vector<Element> elements(array.count);
     read(array.address, {reinterpret_cast<std::uint8_t*>(elements.data()), array.count * sizeof(Element)});
     return elements;
@@ -94,6 +95,8 @@ class EngineLink {
   FindingLog findings{*this};
 
  private:
+  // So that a damaged count does not cost gigabytes before it is noticed.
+  void check_end(std::uint64_t address, std::uint64_t size) const;
   void identify(ThreadId thread);
   bool absorb_from_queue(const Event& event);
   bool absorb(const Event& event);

@@ -18,7 +18,8 @@ constexpr std::uint64_t largest_module = std::uint64_t{1} << 31;
 constexpr std::uint64_t largest_group = 1 << 16;
 
 bool is_sound(const abi::LaunchRecord& launch) {
-  return (launch.width == 8 || launch.width == 16 || launch.width == 32) && launch.dimensions <= 3;
+  return (launch.width == 8 || launch.width == 16 || launch.width == 32) && launch.dimensions >= 1 &&
+         launch.dimensions <= 3 && std::count(launch.local_size.begin(), launch.local_size.end(), 0U) == 0;
 }
 
 bool is_sound(const abi::ThreadRecord& thread, unsigned width) {
@@ -26,7 +27,8 @@ bool is_sound(const abi::ThreadRecord& thread, unsigned width) {
   return thread.frame_count != 0 && thread.frame_count <= abi::max_frames && thread.active != 0 &&
          (thread.active & ~thread.valid) == 0 && thread.valid <= spirv::low_bits(width) &&
          thread.stop <= Stop::StackOverflow &&
-         std::all_of(thread.group_size.begin(), thread.group_size.end(), is_extent);
+         std::all_of(thread.group_size.begin(), thread.group_size.end(), is_extent) &&
+         is_extent(thread.group_size[0] * thread.group_size[1] * thread.group_size[2]);
 }
 
 SignalReceived describe_fault(const abi::ThreadRecord& thread, std::string message) {

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/input_limits.h"
 
 namespace lanedb::dap {
 namespace {
@@ -11,6 +12,20 @@ using Json = nlohmann::json;
 
 void require(bool holds, const std::string& name, std::string_view type) {
   if (!holds) throw Error(ErrorKind::Usage, "\"{}\" must be {}.", name, type);
+}
+
+// The library would take any depth, at a hundred bytes of memory for each bracket.
+void check_depth(std::string_view text) {
+  const std::int64_t most = input_limits.max_message_depth;
+  std::int64_t depth = 0;
+  bool is_in_string = false;
+  for (std::size_t i = 0; i < text.size(); i += is_in_string && text[i] == '\\' ? 2 : 1) {
+    if (text[i] == '"') is_in_string = !is_in_string;
+    if (is_in_string) continue;
+    if (text[i] == ']' || text[i] == '}') --depth;
+    if ((text[i] == '[' || text[i] == '{') && ++depth > most)
+      throw Error(ErrorKind::Usage, "The message is nested more than {} deep (max-message-depth).", most);
+  }
 }
 
 }  // namespace
@@ -65,6 +80,7 @@ std::string Object::dump() const {
 Arguments::Arguments() : json_(std::make_shared<Json>(Json::object())) {}
 
 Arguments Arguments::parse(std::string_view text) {
+  check_depth(text);
   auto json = std::make_shared<const Json>(Json::parse(text, nullptr, false));
   if (!json->is_object()) throw Error(ErrorKind::Usage, "The message is not a JSON object.");
   return Arguments(std::move(json));

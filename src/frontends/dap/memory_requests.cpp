@@ -34,7 +34,7 @@ std::pair<Address, Focus> memory_in(const Server& server, const Arguments& argum
 
 Object read_memory(Server& server, const Arguments& arguments) {
   const auto [address, focus] = memory_in(server, arguments);
-  const std::size_t wanted = std::min(arguments.count("count"), editor::kLongestMessage);
+  const std::size_t wanted = std::min(arguments.count("count"), editor::longest_message());
   Bytes bytes(wanted);
   bytes.resize(server.debugger.viewpoint(focus).read_some(address, bytes));
   return Object()

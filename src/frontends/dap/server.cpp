@@ -16,6 +16,7 @@
 #include "frontends/dap/findings.h"
 #include "frontends/dap/wire.h"
 #include "frontends/editor/bytes_text.h"
+#include "values/unicode.h"
 
 namespace lanedb::dap {
 namespace {
@@ -37,6 +38,11 @@ std::string from_uri(std::string_view uri) {
   for (std::size_t i = kScheme.size(); i < uri.size(); i += uri[i] == '%' ? 3 : 1)
     path += uri[i] == '%' ? load<char>(editor::from_hex(uri.substr(i + 1, 2))) : uri[i];
   return path;
+}
+
+bool is_utf8(std::string_view text) {
+  while (take_utf8(text)) continue;
+  return text.empty();
 }
 
 Object exception_info(std::string_view id, std::string_view description) {
@@ -257,7 +263,8 @@ Focus Server::focus_of(const Arguments& arguments) const {
 Object Server::source_of(const SourceFile& file) {
   const std::string path = path_of(file);
   Object source = Object().text("name", base_name(file.name));
-  if (path.starts_with('/') && access(path.c_str(), R_OK) == 0)
+  // JSON cannot hold a path that is not UTF-8, so the editor must ask for such a file's text.
+  if (path.starts_with('/') && access(path.c_str(), R_OK) == 0 && (uses_uris || is_utf8(path)))
     return source.text("path", uses_uris ? to_uri(path) : path);
   try {
     debugger.sources().text(file);

@@ -40,6 +40,7 @@ std::optional<Message> Wire::take_message(std::string& input) {
   input.erase(0, discarded);
   to_discard_ -= discarded;
   if (is_lost_) return skip_to_header(input);
+  editor::drop_byte_order_mark(input);
   input.erase(0, input.find_first_not_of("\r\n"));
   const std::size_t end = std::string_view(input).substr(0, kLongestHeader).find("\r\n\r\n");
   if (end == std::string::npos && input.size() < kLongestHeader) return std::nullopt;
@@ -51,9 +52,9 @@ std::optional<Message> Wire::take_message(std::string& input) {
     return Message{.problem = "The message has no valid Content-Length header."};
   }
   const std::size_t size = end + 4 + *length;
-  if (static_cast<std::size_t>(*length) > editor::kLongestMessage) {
+  if (static_cast<std::size_t>(*length) > editor::longest_message()) {
     to_discard_ = size;
-    return Message{.problem = "The message is too long."};
+    return Message{.problem = editor::too_long_message()};
   }
   if (input.size() < size) return std::nullopt;
   Message message = {.text = input.substr(end + 4, *length)};

@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/input_limits.h"
 #include "base/interrupt.h"
 #include "frontends/cli/interpreter/signals.h"
 
@@ -42,6 +43,19 @@ std::size_t unfinished_bytes(std::string_view text) {
 }
 
 }  // namespace
+
+std::size_t longest_message() {
+  return input_limits.max_message_size;
+}
+
+std::string too_long_message() {
+  return fmt::format("The message is longer than {} bytes (max-message-size).", longest_message());
+}
+
+void drop_byte_order_mark(std::string& text) {
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  if (text.starts_with(kMark)) text.erase(0, kMark.size());
+}
 
 Channel::Channel(Dialect& dialect)
     : dialect_(dialect),

@@ -11,7 +11,12 @@
 
 namespace lanedb::editor {
 
-constexpr std::size_t kLongestMessage = std::size_t{8} << 20;
+// In bytes.
+std::size_t longest_message();
+// The problem of one that is longer.
+std::string too_long_message();
+// Removes a byte-order mark from the front.
+void drop_byte_order_mark(std::string& text);
 
 // What a message needs of a program that is running.
 enum class Urgency {

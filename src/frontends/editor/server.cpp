@@ -173,9 +173,10 @@ int Server::number_of(ThreadKey thread) const {
 
 ThreadKey Server::thread_numbered(std::int64_t number) const {
   for (const Inferior* inferior : debugger.inferiors()) {
-    const std::int64_t own = number - number_of({inferior->number()});
-    const ThreadKey thread = {inferior->number(), static_cast<ThreadId>(own)};
-    if (own > 0 && cli::is_alive(session, thread)) return thread;
+    const std::int64_t before_first = number_of({inferior->number()});
+    if (number <= before_first) continue;
+    const ThreadKey thread = {inferior->number(), static_cast<ThreadId>(number - before_first)};
+    if (cli::is_alive(session, thread)) return thread;
   }
   throw Error(ErrorKind::NotFound, "Invalid thread id: {}", number);
 }

@@ -52,7 +52,7 @@ HitFilter filter_of(Server& server, const Options& options) {
     throw Error(ErrorKind::Usage, "-l requires -p: a lane belongs to a thread.");
   if (options.contains("-g")) filter.inferior = group_named(server, options.at("-g")).number();
   if (options.contains("-p")) filter.thread = server.thread_numbered(parse_number(options.at("-p")));
-  if (options.contains("-l")) filter.lane = static_cast<int>(parse_number(options.at("-l")));
+  if (options.contains("-l")) filter.lane = parse_int(options.at("-l"));
   return filter;
 }
 

@@ -97,8 +97,9 @@ Address address_in(Server& server, const std::string& expression, const Options&
 }
 
 std::size_t byte_count(std::int64_t count) {
-  if (count < 0 || static_cast<std::size_t>(count) > editor::kLongestMessage)
-    throw Error(ErrorKind::Usage, "The count must be from 0 to {}.", editor::kLongestMessage);
+  if (count < 0 || static_cast<std::size_t>(count) > editor::longest_message())
+    throw Error(ErrorKind::Usage, "The count must be from 0 to {} (max-message-size).",
+                editor::longest_message());
   return count;
 }
 
@@ -192,9 +193,8 @@ PcRange range_to_disassemble(Server& server, const Options& options) {
     throw Error(
         ErrorKind::Usage,
         "-data-disassemble: Usage: (-f FILE -l LINE [-n COUNT] | -s START -e END | -a ADDRESS) -- MODE");
-  const LocationSpec spec = {.kind = LocationSpec::Kind::Line,
-                             .file = options.at("-f"),
-                             .line = static_cast<int>(parse_number(options.at("-l")))};
+  const LocationSpec spec = {
+      .kind = LocationSpec::Kind::Line, .file = options.at("-f"), .line = parse_int(options.at("-l"))};
   for (const CodeLocation& place : server.debugger.resolve(spec, {}, server.debugger.focus())) {
     if (place.module == server.session.inferior().modules().module_at(place.pc))
       return function_around(server, place.pc);

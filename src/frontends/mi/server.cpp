@@ -41,7 +41,7 @@ class Lines : public editor::Dialect {
   std::optional<Message> take_message(std::string& input) override {
     constexpr std::size_t kKept = 64;  // enough for the token
     const std::size_t end = input.find('\n');
-    if (std::min(end, input.size()) > editor::kLongestMessage) {
+    if (std::min(end, input.size()) > editor::longest_message()) {
       input.erase(kKept, std::min(end, input.size()) - kKept);
       is_too_long_ = true;
       return take_message(input);
@@ -49,7 +49,8 @@ class Lines : public editor::Dialect {
     if (end == std::string::npos) return std::nullopt;
     Message message = {.text = input.substr(0, end > 0 && input[end - 1] == '\r' ? end - 1 : end)};
     input.erase(0, end + 1);
-    if (std::exchange(is_too_long_, false)) message.problem = "The command is too long.";
+    editor::drop_byte_order_mark(message.text);
+    if (std::exchange(is_too_long_, false)) message.problem = editor::too_long_message();
     return message;
   }
 
@@ -103,7 +104,7 @@ Server::Server(cli::Session& session, int version)
       lists_scripts(version >= 4) {
   for (const auto add : {add_break_commands, add_data_commands, add_run_commands, add_session_commands,
                          add_stack_commands, add_thread_commands, add_variable_commands})
-    add(commands_);
+    add(commands);
   session.console.sink = [this](std::string_view text, bool is_error) {
     send(stream_records(is_error ? '&' : '~', text));
   };
@@ -172,8 +173,8 @@ Fields Server::run_command(std::string_view line) {
     return {};
   }
   const std::string name(take_word(line));
-  const auto found = commands_.find(name);
-  if (found == commands_.end()) throw Error(ErrorKind::Usage, "Undefined MI command: {}", name.substr(1));
+  const auto found = commands.find(name);
+  if (found == commands.end()) throw Error(ErrorKind::Usage, "Undefined MI command: {}", name.substr(1));
   const Command& command = found->second;
   if (is_running() && command.kind < Command::Kind::Breakpoints)
     throw Error(ErrorKind::Usage, "Cannot execute this command while the target is running.");

@@ -45,12 +45,13 @@ class Server : public editor::Server {
   // One or more lines that the user has typed.
   void execute_console(const std::string& text);
   void send(const std::string& records);
-  bool has_command(std::string_view name) const { return commands_.contains(name); }
+  bool has_command(std::string_view name) const { return commands.contains(name); }
   bool is_async() const;
   // Goes up whenever values that were read earlier may be out of date.
   unsigned epoch() const { return epoch_; }
   void program_changed() { ++epoch_; }
 
+  Commands commands;
   bool nests_locations;        // of a breakpoint, as from MI 3
   bool lists_scripts;          // as from MI 4
   bool uses_printers = false;  // in variable objects
@@ -72,7 +73,6 @@ class Server : public editor::Server {
   void report_breakpoints(bool is_silent = false);
   void report_deleted_breakpoints(bool is_silent = false);
 
-  Commands commands_;
   std::optional<std::string> token_;  // of the command that has yet to be answered
   unsigned epoch_ = 0;
   unsigned stops_ = 0;

@@ -64,6 +64,12 @@ std::int64_t parse_number(std::string_view text) {
   return *number;
 }
 
+int parse_int(std::string_view text) {
+  const std::int64_t number = parse_number(text);
+  if (number != static_cast<int>(number)) throw Error(ErrorKind::Usage, "Invalid number \"{}\".", text);
+  return static_cast<int>(number);
+}
+
 std::string address_text(std::uint64_t address) {
   return fmt::format("{:#018x}", address);
 }
@@ -72,14 +78,14 @@ Arguments::Arguments(std::string command, std::string_view text)
     : command_(std::move(command)), text_(trim(text)) {}
 
 std::string Arguments::take_word() {
-  std::string_view rest = text_;
-  std::string word = take_argument(rest);
-  text_ = std::string(rest);
+  std::string_view left = rest();
+  std::string word = take_argument(left);
+  taken_ = text_.size() - left.size();
   return word;
 }
 
 bool Arguments::take_if(std::string_view word) {
-  if (first_word(text_) != word) return false;
+  if (first_word(rest()) != word) return false;
   take_word();
   return true;
 }
@@ -103,13 +109,13 @@ Arguments::Options Arguments::take_options(std::initializer_list<std::string_vie
     return std::find(known.begin(), known.end(), name) != known.end();
   };
   Options options;
-  while (!take_if("--") && text_.starts_with('-')) {
+  while (!take_if("--") && rest().starts_with('-')) {
     const std::string name = take_word();
     if (is_known(name)) {
       options[name] = "";
     } else if (!is_known(name + "=")) {
       throw Error(ErrorKind::Usage, "{}: Unknown option ``{}''", command_, name.substr(1));
-    } else if (text_.empty()) {
+    } else if (rest().empty()) {
       throw Error(ErrorKind::Usage, "{}: Option {} requires an argument", command_, name);
     } else {
       options[name] = take_word();
@@ -125,7 +131,7 @@ void Arguments::expect(std::size_t least, std::size_t most, std::string_view usa
 
 std::vector<std::string> Arguments::words() const {
   std::vector<std::string> all;
-  for (std::string_view rest = text_; !rest.empty();) all.push_back(take_argument(rest));
+  for (std::string_view left = rest(); !left.empty();) all.push_back(take_argument(left));
   return all;
 }
 

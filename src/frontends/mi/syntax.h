@@ -41,6 +41,8 @@ class Fields {
 std::string take_token(std::string_view& line);
 // Throws "Invalid number".
 std::int64_t parse_number(std::string_view text);
+// Also for one that does not fit.
+int parse_int(std::string_view text);
 // Sixteen digits.
 std::string address_text(std::uint64_t address);
 
@@ -64,15 +66,17 @@ class Arguments {
   std::string word(std::size_t index) const { return words().at(index); }
   std::size_t size() const { return words().size(); }
   // What is left, as it was sent, for the commands that hand it to the command line.
-  std::string text() const { return text_; }
+  std::string text() const { return std::string(rest()); }
   // The words from that one on, with blanks between.
   std::string joined(std::size_t first = 0) const;
 
  private:
   std::string take_word();
+  std::string_view rest() const { return std::string_view(text_).substr(taken_); }
 
   std::string command_;
   std::string text_;
+  std::size_t taken_ = 0;
 };
 
 }  // namespace lanedb::mi

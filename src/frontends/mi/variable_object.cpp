@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/recursion.h"
 #include "base/text.h"
 #include "debugger/debugger.h"
 #include "debugger/focus_context.h"
@@ -131,6 +132,7 @@ void VariableObject::read_child() {
 }
 
 void VariableObject::refresh() {
+  check_stack("The variable object");
   if (epoch_ == server_.epoch()) return;
   value_.reset();
   tree_.reset();

@@ -17,7 +17,11 @@ using Text = std::optional<std::string_view>;
 
 constexpr std::uint64_t kMaxRank = 64;
 constexpr std::uint64_t kMaxCount = 1 << 20;
+constexpr std::uint64_t kMaxSize = std::uint64_t{1} << 32;
 constexpr int kMaxDepth = 32;
+
+// Unlike other failures, it says nothing of the inner name where it is noticed, so it is not remembered.
+struct TooDeep {};
 
 struct Registry {
   std::deque<NumbaType> storage;
@@ -70,10 +74,12 @@ class Parser {
   Parser(std::string_view name, Form form, int depth) : name_(name), form_(form), depth_(depth) {}
 
   static const NumbaType* parse(std::string_view name, Form form, int depth) {
-    if (depth > kMaxDepth) return nullptr;
-    const auto [entry, is_new] = registry().by_name.try_emplace({std::string(trim(name)), form});
-    if (is_new) entry->second = Parser(entry->first.first, form, depth).read();
-    return entry->second;
+    if (depth > kMaxDepth) throw TooDeep{};
+    std::pair key(std::string(trim(name)), form);
+    if (const auto known = registry().by_name.find(key); known != registry().by_name.end())
+      return known->second;
+    const NumbaType* type = Parser(key.first, form, depth).read();
+    return registry().by_name[std::move(key)] = type && type->size() <= kMaxSize ? type : nullptr;
   }
 
  private:
@@ -310,9 +316,9 @@ class Parser {
         times != std::string_view::npos ? number_up_to(body.substr(times + 3), kMaxLength) : std::nullopt;
     if (count) names.assign(*count, body.substr(0, times));
     NumbaType made{.kind = Kind::Tuple, .label = is_plain ? "" : std::string(kind)};
-    for (const std::string_view name : names)
-      made.fields.push_back({fmt::format("f{}", made.fields.size()), inner(name, form_)});
     const NumbaType* item = count ? inner(body.substr(0, times), form_) : nullptr;
+    for (const std::string_view name : names)
+      made.fields.push_back({fmt::format("f{}", made.fields.size()), count ? item : inner(name, form_)});
     if (!item) return sequence_of(std::move(made));
     for (std::size_t i = 0; i < made.fields.size(); ++i) made.fields[i].offset = i * item->size();
     made.type = &make_type(
@@ -384,7 +390,11 @@ std::string_view llvm_part(std::string_view debug_name) {
 }
 
 const NumbaType* parse_numba_type(std::string_view name, Form form) {
-  return Parser::parse(name, form, 0);
+  try {
+    return Parser::parse(name, form, 0);
+  } catch (const TooDeep&) {
+    return nullptr;
+  }
 }
 
 const NumbaType* numba_type_of(const Type& any) {

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include <algorithm>
 #include "symbols/dwarf/expression.h"
 #include "symbols/elf/byte_reader.h"
 
@@ -78,7 +79,7 @@ class RowBuilder {
   }
 
   static Register read_register(ByteReader& reader) {
-    return Register{static_cast<std::uint32_t>(reader.uleb())};
+    return Register{static_cast<std::uint32_t>(std::min<std::uint64_t>(reader.uleb(), ~std::uint32_t{0}))};
   }
   static LocationProgram read_program(ByteReader& reader) {
     return lower_expression(reader.take(reader.uleb()), ExpressionContext());

@@ -44,6 +44,14 @@ std::optional<Op> without_operands(std::uint8_t code) {
   return std::nullopt;
 }
 
+// Cut to fit, it would name another register or other bits, and so give a wrong value.
+bool has_impossible_operand(const Operation& operation) {
+  const Op op = operation.op;
+  if (op == Op::Piece) return (operation.a | operation.b) >> 48 != 0;
+  if (op == Op::Load) return operation.a == 0;
+  return (op == Op::InRegister || op == Op::RegisterValue || op == Op::EntryValue) && operation.a >> 32 != 0;
+}
+
 class Lowering {
  public:
   Lowering(ByteView bytes, const ExpressionContext& context) : reader_(bytes), context_(context) {}
@@ -59,6 +67,7 @@ class Lowering {
     for (Operation& operation : program_) {
       // A linker writes 0 or -1 for what it has discarded.
       if (operation.op == Op::ModuleAddress && operation.a + 1 <= 1) operation.op = Op::Unknown;
+      if (has_impossible_operand(operation)) return {Operation{}};
       if (operation.op != Op::Jump && operation.op != Op::JumpIf) continue;
       const auto target =
           std::lower_bound(starts.begin(), starts.end(), std::pair(operation.a, std::uint64_t{0}));
@@ -167,7 +176,7 @@ class Lowering {
       case DW_OP_bra:
         return jump(Op::JumpIf);
       case DW_OP_piece:
-        return emit(Op::Piece, reader_.uleb() * 8);
+        return emit(Op::Piece, std::min(reader_.uleb(), ~std::uint64_t{0} / 8) * 8);
       case DW_OP_bit_piece: {
         const std::uint64_t size = reader_.uleb();
         return emit(Op::Piece, size, reader_.uleb());

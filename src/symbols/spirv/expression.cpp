@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include <set>
 #include "base/error.h"
 #include "device/abi/addresses.h"
 #include "spirv/types.h"
@@ -137,15 +138,19 @@ bool compute(LocationProgram& program, const Expression& expression, std::uint64
                      [&](const Step& step) { return arithmetic.add(step); });
 }
 
-bool is_defined(const Module& module, Id id, int depth = 0) {
-  const std::optional<Instruction> value = module.find(id);
-  if (!value || value->type() == 0 || value->opcode() == Opcode::OpUndef ||
-      module.is_debug_instruction(*value))
-    return false;
-  if (value->opcode() != Opcode::OpConstantComposite) return true;
-  const std::span<const Word> parts = value->operands();
-  return depth < 4 && std::all_of(parts.begin(), parts.end(),
-                                  [&](Id part) { return is_defined(module, part, depth + 1); });
+bool is_defined(const Module& module, Id whole) {
+  std::set<Id> seen{whole};
+  for (std::vector<Id> pending{whole}; !pending.empty();) {
+    const std::optional<Instruction> value = module.find(pending.back());
+    pending.pop_back();
+    if (!value || value->type() == 0 || value->opcode() == Opcode::OpUndef ||
+        module.is_debug_instruction(*value))
+      return false;
+    if (value->opcode() != Opcode::OpConstantComposite) continue;
+    for (const Id part : value->operands())
+      if (seen.insert(part).second) pending.push_back(part);
+  }
+  return true;
 }
 
 Operation push_value(const Module& module, Id id) {

@@ -110,9 +110,29 @@ TEST_F(Language, PassesArgumentsToUserCommands) {
 }
 
 TEST_F(Language, StopsEndlessRecursionWhateverTheLimit) {
-  EXPECT_EQ(run("define again\n again\nend\nagain"), "Max user call depth exceeded -- command aborted.");
+  EXPECT_EQ(run("define again\n again\nend\nagain"),
+            "Max user call depth exceeded -- command aborted.\nThe limit is 1024 (max-user-call-depth).");
   EXPECT_EQ(run("set max-user-call-depth unlimited\nagain"),
-            "Commands are nested too deeply -- command aborted.");
+            "The command is nested too deeply for the stack (see \"ulimit -s\").");
+}
+
+TEST_F(Language, LimitsNestingAndNamesTheSetting) {
+  const auto nested = [](int depth, std::string_view before, std::string_view after) {
+    std::string text = "echo a";
+    for (int i = 0; i < depth; ++i) text = fmt::format("{}{}{}", before, text, after);
+    return text;
+  };
+  const std::string refusal = "Commands are nested more than 256 deep (max-command-depth).";
+  EXPECT_EQ(run(nested(256, "if 1\n", "\nend")), "a");
+  EXPECT_EQ(run(nested(257, "if 1\n", "\nend")), refusal);
+  EXPECT_EQ(run(nested(256, "with trace-commands off -- ", "")), "a");
+  EXPECT_EQ(run(nested(257, "with trace-commands off -- ", "")), refusal);
+  EXPECT_EQ(run("with max-command-depth 300 -- " + nested(299, "with trace-commands off -- ", "")), "a");
+}
+
+TEST_F(Language, StopsAnArgumentThatKeepsDoubling) {
+  EXPECT_EQ(run("define twice\n twice $arg0$arg0\nend\nwith max-message-size 4096 -- twice a"),
+            "With its arguments the line is longer than 4096 bytes (max-message-size).");
 }
 
 TEST_F(Language, RunsHooksAroundACommandButNotInsideThemselves) {

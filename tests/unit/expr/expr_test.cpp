@@ -5,6 +5,7 @@
 #include <random>
 
 #include "base/error.h"
+#include "base/input_limits.h"
 #include "expr/expression.h"
 #include "symbols/module_list.h"
 #include "values/convert.h"
@@ -143,12 +144,38 @@ TEST_F(Expressions, KeepKnownPartsOfAPartlyLostValue) {
   EXPECT_EQ(print("$p.y + 1"), "value has been optimized out");
 }
 
+struct ShallowExpressions {
+  ~ShallowExpressions() { input_limits.max_expression_depth = usual; }
+  unsigned usual = input_limits.max_expression_depth.exchange(100);
+};
+
 TEST_F(Expressions, RefuseToNestWithoutEnd) {
+  const ShallowExpressions limit;
   for (const std::string_view piece : {"(", "-", "{", "1+", "(int)", "1?1:", "sizeof ", "$a="}) {
     std::string text;
-    for (int i = 0; i < 20000; ++i) text += piece;
-    EXPECT_EQ(print(text + "1"), "Expression is too deeply nested.") << piece;
+    for (int i = 0; i < 2000; ++i) text += piece;
+    EXPECT_EQ(print(text + "1"), "Expression is nested more than 100 deep (max-expression-depth).") << piece;
   }
+}
+
+std::string repeated(std::string_view piece, int count) {
+  std::string text;
+  for (int i = 0; i < count; ++i) text += piece;
+  return text;
+}
+
+TEST_F(Expressions, CountTheLevelsOfALeftOperand) {
+  const ShallowExpressions limit;
+  EXPECT_EQ(print(repeated("(", 99) + "1" + repeated(")", 99)), "1");
+  EXPECT_EQ(print("1" + repeated("+1", 99)), "100");
+  for (const std::string_view piece : {"+1", "[0]", "++", ".a"})
+    EXPECT_EQ(print("((1" + repeated(repeated(piece, 40) + ")", 2) + repeated(piece, 40)),
+              "Expression is nested more than 100 deep (max-expression-depth).")
+        << piece;
+}
+
+TEST_F(Expressions, GiveUpWhereTheParserWouldGoBackWithoutEnd) {
+  EXPECT_EQ(print(repeated("typeof(", 40) + "1" + repeated(")(1)", 40)), "Expression is too complex.");
 }
 
 TEST_F(Expressions, GiveAValueOrOneLineForRandomText) {

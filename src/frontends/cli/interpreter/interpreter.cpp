@@ -1,13 +1,12 @@
 #include "frontends/cli/interpreter/interpreter.h"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <cctype>
-#include <cstdlib>
 
 #include "base/error.h"
+#include "base/input_limits.h"
 #include "base/interrupt.h"
+#include "base/recursion.h"
 #include "base/scope_exit.h"
 #include "base/text.h"
 #include "frontends/cli/interpreter/help.h"
@@ -67,10 +66,9 @@ std::vector<std::string> split_user_arguments(std::string_view text) {
   return arguments;
 }
 
-std::size_t stack_allowance() {
-  rlimit limit{};
-  getrlimit(RLIMIT_STACK, &limit);
-  return std::min<rlim_t>(limit.rlim_cur, rlim_t{64} << 20) / 2;
+[[noreturn]] void throw_too_deep() {
+  throw Error(ErrorKind::Usage, "Commands are nested more than {} deep (max-command-depth).",
+              input_limits.max_command_depth.load());
 }
 
 }  // namespace
@@ -119,7 +117,8 @@ void Interpreter::execute(std::string_view line) {
 }
 
 void Interpreter::dispatch(const CommandTable::Match& match) {
-  check_stack();
+  check_stack("The command");
+  if (nesting_ > input_limits.max_command_depth) throw_too_deep();
   const ScopedValue nested(nesting_, nesting_ + 1);
   const Command& command = match.node->command;
   if (!command.repeats && from_terminal_) repeat_.clear();
@@ -136,13 +135,11 @@ void Interpreter::dispatch(const CommandTable::Match& match) {
   run_user_hook("hookpost-", name);
 }
 
-// Files, aliases and lists can call each other without end, and the limit on user commands can be raised.
-void Interpreter::check_stack() {
-  static const std::size_t allowance = stack_allowance();
-  const auto* here = static_cast<const char*>(__builtin_frame_address(0));
-  if (nesting_ == 0) stack_start_ = here;
-  if (static_cast<std::size_t>(std::abs(stack_start_ - here)) > allowance)
-    throw Error(ErrorKind::Usage, "Commands are nested too deeply -- command aborted.");
+void Interpreter::check_call_depth() const {
+  if (call_depth_ < max_call_depth) return;
+  throw Error(ErrorKind::Usage,
+              "Max user call depth exceeded -- command aborted.\nThe limit is {} (max-user-call-depth).",
+              max_call_depth);
 }
 
 void Interpreter::run_hook(std::string_view name) {
@@ -201,7 +198,10 @@ void Interpreter::run_text(std::string text, bool from_terminal) {
 }
 
 void Interpreter::source(const std::string& path) {
+  check_call_depth();
   TextInput input(read_text_file(path));
+  const ScopedValue deeper(call_depth_, call_depth_ + 1);
+  const ScopedValue own_nesting(nesting_, 1U);
   const ScopedValue outside_loops(loop_depth_, 0U);
   const ScopedValue<const std::vector<std::string>*> no_arguments(arguments_, nullptr);
   constexpr std::string_view kNote = "Error in sourced command file:";
@@ -216,10 +216,10 @@ void Interpreter::source(const std::string& path) {
 }
 
 void Interpreter::run_user_command(const Script& script, std::string_view arguments) {
-  if (call_depth_ >= max_call_depth)
-    throw Error(ErrorKind::Usage, "Max user call depth exceeded -- command aborted.");
+  check_call_depth();
   const std::vector<std::string> words = split_user_arguments(arguments);
   const ScopedValue deeper(call_depth_, call_depth_ + 1);
+  const ScopedValue own_nesting(nesting_, 1U);
   const ScopedValue own_arguments(arguments_, &words);
   const ScopedValue outside_loops(loop_depth_, 0U);
   run(script);
@@ -243,6 +243,11 @@ std::string Interpreter::substitute_arguments(std::string_view line) const {
       if (index >= arguments_->size())
         throw Error(ErrorKind::Usage, "Missing argument {} in user function.", digits);
       result += (*arguments_)[index];
+      // A command that calls itself can double its argument each time.
+      if (result.size() > input_limits.max_message_size)
+        throw Error(ErrorKind::Usage,
+                    "With its arguments the line is longer than {} bytes (max-message-size).",
+                    input_limits.max_message_size.load());
       line.remove_prefix(digits.size());
     }
   }
@@ -277,9 +282,11 @@ Script Interpreter::read_lines(std::string_view introduction, bool nests) {
   Script script;
   Nesting nesting(commands);
   nesting.is_in_text = !nests;
-  while (const auto line = read_joined_line(*input_, std::string(nesting.depth, ' ') + ">")) {
+  const int most = static_cast<int>(input_limits.max_command_depth);
+  bool is_too_deep = false;
+  while (const auto line = read_joined_line(*input_, std::string(std::min(nesting.depth, most), ' ') + ">")) {
     if (is_keyword(*line, "end")) {
-      if (nesting.depth == 0) return script;
+      if (nesting.depth == 0) break;
       script.emplace_back("end");
     } else if (nesting.is_in_text) {
       script.push_back(*line);
@@ -287,7 +294,10 @@ Script Interpreter::read_lines(std::string_view introduction, bool nests) {
       script.emplace_back(trim_line(*line));
     }
     nesting.pass(*line);
+    is_too_deep = is_too_deep || nesting.depth >= most;
   }
+  // Only now, or the rest of the list would run as commands of their own.
+  if (is_too_deep) throw_too_deep();
   script.insert(script.end(), nesting.depth, "end");
   return script;
 }

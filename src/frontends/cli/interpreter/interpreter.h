@@ -105,7 +105,7 @@ class Interpreter {
   void dispatch(const CommandTable::Match& match);
   void run_user_hook(std::string_view kind, std::string_view name);
   void finish_command();
-  void check_stack();
+  void check_call_depth() const;
   Script read_lines(std::string_view introduction, bool nests);
 
   Input* input_ = nullptr;
@@ -118,8 +118,7 @@ class Interpreter {
   std::vector<std::string> running_hooks_;
   Jump jump_ = Jump::None;
   unsigned call_depth_ = 0;
-  unsigned nesting_ = 0;
-  const char* stack_start_ = nullptr;
+  unsigned nesting_ = 0;  // of the running commands, since the innermost user command or file
   unsigned loop_depth_ = 0;
 };
 

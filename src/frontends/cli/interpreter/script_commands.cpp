@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "base/error.h"
+#include "base/input_limits.h"
 #include "base/scope_exit.h"
 #include "base/text.h"
 #include "frontends/cli/interpreter/arguments.h"
@@ -191,7 +192,7 @@ void add_definition_commands(Interpreter& interpreter) {
              .help = "Keep Enter from repeating the command of your own that this is part of.",
              .run = [&](std::string_view) { interpreter.forget_repeat(); }});
   table.add_setting({.name = "max-user-call-depth",
-                     .help = "How deeply your own commands may call each other.",
+                     .help = "How deeply your own commands, hooks and command files may call each other.",
                      .shown = "The max call depth for user-defined commands is {}.",
                      .value = bind_limit(interpreter.max_call_depth)});
 }
@@ -221,9 +222,31 @@ void add_control_commands(Interpreter& interpreter) {
              .run = [&](std::string_view) { interpreter.jump(Interpreter::Jump::Continue); }});
 }
 
+void add_input_limits(CommandTable& table) {
+  const auto add = [&](const char* name, std::atomic<unsigned>& limit, NumberRules rules, const char* help) {
+    table.add_setting(
+        {.name = name,
+         .help = help,
+         .value = bind_number([&limit] { return std::int64_t{limit}; },
+                              [&limit](auto number) { limit = static_cast<unsigned>(*number); }, rules)});
+  };
+  // The least values still let `set` be typed, or sent, to raise them again.
+  add("max-expression-depth", input_limits.max_expression_depth, {16, 10'000},
+      "How many levels an expression may have.\nEach bracket and each operator around a part is one.");
+  add("max-command-depth", input_limits.max_command_depth, {4, 10'000},
+      "How deeply \"if\", \"while\", \"with\" and other commands that run commands may be nested.");
+  add("max-message-depth", input_limits.max_message_depth, {8, 10'000},
+      "How deeply the JSON of a DAP message may be nested.");
+  add("max-message-size", input_limits.max_message_size, {1024, 1 << 30},
+      "How many bytes an MI command or a DAP message may have.\nIt also limits the memory that one of them "
+      "reads, "
+      "and a line of your own command with its arguments filled in.");
+}
+
 }  // namespace
 
 void add_script_commands(Interpreter& interpreter) {
+  add_input_limits(interpreter.commands);
   add_definition_commands(interpreter);
   add_control_commands(interpreter);
   CommandTable& table = interpreter.commands;
