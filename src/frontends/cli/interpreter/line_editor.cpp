@@ -11,10 +11,12 @@
 #include <clocale>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <cwchar>
 
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "frontends/cli/interpreter/binding.h"
 
 namespace lanedb::cli {
 namespace {
@@ -103,7 +105,11 @@ LineEditor::LineEditor(Interpreter& interpreter) : interpreter_(interpreter) {
                                                              {"\\e[1;5C", "em-next-word"},
                                                              {"\\e[1;5D", "ed-prev-word"}}};
   for (const auto& [key, action] : kKeys) el_set(editor_, EL_BIND, key, action, nullptr);
-  el_source(editor_, nullptr);
+  // Left to itself, libedit reads the current folder's file when HOME is empty, and that can bind keys to
+  // commands.
+  const char* chosen = std::getenv("EDITRC");
+  const std::string bindings = chosen != nullptr ? chosen : expand_home("~/.editrc");
+  if (bindings.starts_with('/')) el_source(editor_, bindings.c_str());
 }
 
 LineEditor::~LineEditor() {

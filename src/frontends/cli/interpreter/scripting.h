@@ -22,6 +22,8 @@ class Scripting {
   virtual ~Scripting() = default;
 
   virtual void source_python(const std::string& path);
+  // Runs the current folder's init file, if there is one and the user trusts it.
+  virtual void source_local_init_file() {}
 
   // Throws for a command that would pull the program from under a script that is running.
   virtual void check_command(const Command& /*command*/) {}

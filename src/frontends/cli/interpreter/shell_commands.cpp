@@ -22,7 +22,8 @@ namespace {
 // Starts the user's shell, on `command` unless that is empty, and reading `input` unless that is negative.
 pid_t start_shell(std::string command, int input) {
   const char* preferred = std::getenv("SHELL");
-  std::string shell = preferred != nullptr && access(preferred, X_OK) == 0 ? preferred : "/bin/sh";
+  std::string shell =
+      preferred != nullptr && *preferred == '/' && access(preferred, X_OK) == 0 ? preferred : "/bin/sh";
   std::string flag = "-c";
   const std::array<char*, 4> words{shell.data(), command.empty() ? nullptr : flag.data(), command.data()};
 
