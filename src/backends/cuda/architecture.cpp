@@ -33,10 +33,15 @@ std::vector<RegisterInfo> list_registers() {
 }
 
 std::vector<std::string> places_of_nvdisasm() {
-  std::vector<std::string> places = {"nvdisasm"};
+  std::vector<std::string> places;
+  if (const char* path = std::getenv("PATH"))
+    for (const std::string_view folder : split(path, ':'))
+      places.push_back(std::string(folder) + "/nvdisasm");
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH"})
     if (const char* root = std::getenv(variable)) places.push_back(std::string(root) + "/bin/nvdisasm");
   places.emplace_back("/usr/local/cuda/bin/nvdisasm");
+  // The current folder may hold anybody's files.
+  std::erase_if(places, [](const std::string& place) { return !place.starts_with('/'); });
   return places;
 }
 
@@ -60,7 +65,7 @@ std::string run_nvdisasm(const cubin::Code& function, std::string machine) {
   bool has_started = false;
   for (const std::string& program : places_of_nvdisasm())
     has_started = has_started ||
-                  posix_spawnp(&child, program.c_str(), &actions, nullptr, arguments.data(), environ) == 0;
+                  posix_spawn(&child, program.c_str(), &actions, nullptr, arguments.data(), environ) == 0;
   posix_spawn_file_actions_destroy(&actions);
   if (!has_started)
     throw Error(ErrorKind::NotFound,
