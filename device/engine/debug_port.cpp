@@ -32,6 +32,17 @@ void set_busy(bool busy) {
   __atomic_store_n(&arena.busy, busy, __ATOMIC_SEQ_CST);
 }
 
+// A debugger that has died has taken its trap with it, but not its orders, which may hold every thread.
+void visit_debugger() {
+  constexpr std::uint8_t trap = 0xcc;
+  lanedb_vgpu_hook();
+  if (__atomic_load_n(&arena.mailbox.attached, __ATOMIC_SEQ_CST) == 0 ||
+      *reinterpret_cast<const volatile std::uint8_t*>(&lanedb_vgpu_hook) == trap)
+    return;
+  arena.mailbox = {.site_generation = arena.mailbox.site_generation + 1};
+  arena.request.kind = abi::Request::Kind::None;
+}
+
 void set_message(std::string_view text) {
   arena.message[text.copy(arena.message.data(), arena.message.size() - 1)] = '\0';
 }
@@ -108,7 +119,7 @@ void DebugPort::begin_launch(const std::shared_ptr<Program>& program, Code& code
   set_busy(true);
   // What is watched may have changed since the last launch.
   if (is_attached() && (modules_changed || is_interrupted() || arena.mailbox.watch_count != 0))
-    lanedb_vgpu_hook();
+    visit_debugger();
   plant_sites();
 }
 
@@ -117,7 +128,7 @@ void DebugPort::end_launch() {
   arena.threads.count = 0;
   set_busy(false);
   arena.history = {};
-  if (is_attached() && (has_stopped_ || is_interrupted())) lanedb_vgpu_hook();
+  if (is_attached() && (has_stopped_ || is_interrupted())) visit_debugger();
   calls_.clear();
 }
 
@@ -135,7 +146,7 @@ void DebugPort::stop(std::string_view fault_message, News news, Replay& replay) 
     arena.threads.count = grid_->threads().size();
     arena.started_groups = grid_->started_groups();
     replay.describe(arena.history);
-    lanedb_vgpu_hook();
+    visit_debugger();
     if (planted_generation_ != arena.mailbox.site_generation) plant_sites();
     watches_.publish(0);
     // Its reason is no news the next time.
