@@ -153,16 +153,31 @@ void AutoLoad::consider(Script script, const std::string& file) {
         script.is_python && (is_for_cxx_library(script.name) || is_for_c_library(script.name));
     is_system && !host_.is_started() ? waiting_.push_back(script) : run(script, is_system);
   } else if (!is_known && !is_built_in(script.name)) {
-    cli::Console& console = host_.session.console;
-    console.warning(
-        fmt::format("File \"{}\" auto-loading has been declined by your `auto-load safe-path' set to \"{}\".",
-                    file, safe_path_));
-    if (!std::exchange(has_advised_, true))
-      console.notice(
-          fmt::format("If you trust it, put this line in ~/.lanedbinit, or give it to "
-                      "-iex:\n\tadd-auto-load-safe-path {}",
-                      file));
+    decline(file);
   }
+}
+
+void AutoLoad::run_local_init_file() {
+  for (const std::string name : {".lanedbinit", ".gdbinit"}) {
+    // In the home folder the first has been read already, and the second is for GDB alone.
+    if (!loads_local_init_ || !is_file(name) || real_path(".") == real_path(cli::expand_home("~"))) continue;
+    const std::string path = fmt::format("{}/{}", real_path("."), name);
+    const bool is_trusted = is_safe(path);
+    local_init_state_ = fmt::format("\"{}\" has {}been loaded", path, is_trusted ? "" : "not ");
+    return is_trusted ? host_.session.interpreter.source(path) : decline(path);
+  }
+}
+
+void AutoLoad::decline(const std::string& file) {
+  cli::Console& console = host_.session.console;
+  console.warning(
+      fmt::format("File \"{}\" auto-loading has been declined by your `auto-load safe-path' set to \"{}\".",
+                  file, safe_path_));
+  if (!std::exchange(has_advised_, true))
+    console.notice(
+        fmt::format("If you trust it, put this line in ~/.lanedbinit, or give it to "
+                    "-iex:\n\tadd-auto-load-safe-path {}",
+                    file));
 }
 
 void AutoLoad::run(const Script& script, bool is_system) {
@@ -217,7 +232,7 @@ void AutoLoad::add_settings() {
     if (text.empty() || cli::parse_bool(text))
       throw Error(ErrorKind::Usage,
                   "\"set auto-load\" takes the name of a setting, or \"off\" for all of them.");
-    loads_python_ = loads_commands_ = false;
+    loads_python_ = loads_commands_ = loads_local_init_ = false;
   };
   table.add_setting(
       {.name = "auto-load python-scripts",
@@ -228,11 +243,14 @@ void AutoLoad::add_settings() {
                      .help = "Whether the commands in FILE-gdb.gdb are run when FILE is loaded.",
                      .shown = "Auto-loading of canned sequences of commands scripts is {}.",
                      .value = cli::bind_bool(loads_commands_)});
-  for (const char* name : {"local-gdbinit", "libthread-db"}) {
-    table.add_setting({.name = fmt::format("auto-load {}", name),
-                       .help = "Stays off, whatever it is set to: lanedb never loads such a file.",
-                       .value = cli::bind_bool([] { return false; }, [](bool) {})});
-  }
+  table.add_setting(
+      {.name = "auto-load local-gdbinit",
+       .help = "Whether the current folder's .lanedbinit, or else its .gdbinit, is run at the start.",
+       .shown = "Auto-loading of .gdbinit script from current directory is {}.",
+       .value = cli::bind_bool(loads_local_init_)});
+  table.add_setting({.name = "auto-load libthread-db",
+                     .help = "Stays off, whatever it is set to: lanedb never loads such a file.",
+                     .value = cli::bind_bool([] { return false; }, [](bool) {})});
   const auto add_list = [&](const char* name, std::string& list, const char* purpose, const char* help) {
     cli::Binding value = cli::bind_path(list);
     value.set = [&list](std::string_view text) { list = text.empty() ? kUsualFolders : text; };
@@ -265,7 +283,14 @@ void AutoLoad::add_commands() {
              .run = [this](std::string_view) {
                need_all();
                list(false, "", "gdb-scripts:  ");
+               host_.session.console.print("local-gdbinit:  Local .gdbinit file {}.\n", local_init_state_);
                list(true, "", "python-scripts:  ");
+             }});
+  table.add({.name = "info auto-load local-gdbinit",
+             .topic = cli::Topic::Files,
+             .help = "Tell whether the current folder had an init file, and whether it was run.",
+             .run = [this](std::string_view) {
+               host_.session.console.print("Local .gdbinit file {}.\n", local_init_state_);
              }});
   for (const bool is_python : {true, false}) {
     table.add({.name = is_python ? "info auto-load python-scripts" : "info auto-load gdb-scripts",

@@ -18,6 +18,8 @@ class AutoLoad {
   explicit AutoLoad(Host& host);
 
   void on_load(int objfile, const Module& module);
+  // The current folder's .lanedbinit, or else its .gdbinit. An error in it is thrown.
+  void run_local_init_file();
   void run_waiting();
   // Starts Python if a waiting script may know this type, or if any waits.
   void need(const Type& type);
@@ -37,6 +39,7 @@ class AutoLoad {
   void find_in_section(int objfile, const Module& module, std::string_view section);
   void consider(Script script, const std::string& file);
   void run(const Script& script, bool is_system);
+  void decline(const std::string& file);
   bool is_safe(const std::string& path) const;
   void list(bool is_python, std::string_view pattern, std::string_view lead) const;
   void add_settings();
@@ -45,10 +48,12 @@ class AutoLoad {
   Host& host_;
   std::vector<Script> scripts_;
   std::vector<Script> waiting_;
+  std::string local_init_state_ = "was not found";
   std::string safe_path_;
   std::string scripts_directory_;
   bool loads_python_ = true;
   bool loads_commands_ = true;
+  bool loads_local_init_ = true;
   bool has_advised_ = false;
 };
 

@@ -123,6 +123,7 @@ Pc Process::call_return_address() const {
 
 std::unique_ptr<PendingCall> Process::begin(LaneRef lane, Pc function, const Type& result,
                                             std::span<const CallArgument> arguments) {
+  const EndDeferral whole;
   Thread& thread = stopped(lane.thread);
   if (thread.tracee.is_in_system_call())
     throw Error(ErrorKind::Unsupported, "Cannot call a function while the thread waits for its vfork child.");
@@ -179,6 +180,7 @@ bool Process::notice_call_return(Thread& thread) {
 }
 
 void Process::unwind_calls(Thread& thread, std::size_t depth) {
+  const EndDeferral whole;
   Call call = std::move(thread.calls[depth]);
   for (; thread.calls.size() > depth; thread.calls.pop_back()) memory_->release_trap(call_return_address());
   const auto is_owed = [&](const siginfo_t& signal) { return !is_callees_doing(signal, pid_); };
@@ -213,6 +215,7 @@ std::optional<Bytes> Process::returned_value(LaneRef lane, const Type& type) {
 }
 
 void Process::set_returned_value(LaneRef lane, const Type& type, ByteView bytes) {
+  const EndDeferral whole;
   const x86::ResultPlace where = x86::place_result(type);
   if (where.is_in_memory)
     throw Error(ErrorKind::Unsupported,

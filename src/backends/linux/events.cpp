@@ -45,6 +45,7 @@ void Process::mark_resumed(Thread& thread, const Resume& how) {
 
 // While an event waits, starting is put off: the caller is likely to stop everything again when it sees it.
 void Process::resume(std::span<const Resume> threads) {
+  const EndDeferral whole;
   for (const Resume& each : threads)
     if (Thread* thread = find(each.thread); thread && !thread->is_resumed) mark_resumed(*thread, each);
   if (ready_.empty()) start_runnable();
@@ -52,6 +53,7 @@ void Process::resume(std::span<const Resume> threads) {
 }
 
 void Process::resume_all(std::span<const ThreadId> held) {
+  const EndDeferral whole;
   const std::unordered_set<ThreadId> excepted(held.begin(), held.end());
   for (auto& [id, thread] : threads_)
     if (!thread.is_resumed && !thread.is_guest && !excepted.contains(id)) mark_resumed(thread, {id});
@@ -59,6 +61,7 @@ void Process::resume_all(std::span<const ThreadId> held) {
 }
 
 void Process::stop_all() {
+  const EndDeferral whole;
   if (has_ended_) return;
   pause();
   for (auto& [id, thread] : threads_) {
@@ -125,8 +128,12 @@ std::optional<Event> Process::next_event() {
 }
 
 std::optional<Event> Process::poll() {
+  const EndDeferral whole;
   for (int round = 0; round < kRoundsPerPoll; ++round) {
-    if (std::optional<Event> event = next_event()) return event;
+    if (std::optional<Event> event = next_event()) {
+      park();
+      return event;
+    }
     if (!start_runnable() && !collect_statuses()) return std::nullopt;
   }
   wake_status_fd();

@@ -6,6 +6,7 @@
 namespace lanedb::native {
 
 void Process::set_filter(SiteId site, const std::optional<SiteFilter>& filter) {
+  const EndDeferral whole;
   if (filter)
     filters_[site] = *filter;
   else
@@ -53,7 +54,10 @@ void Process::speed_up(Thread& thread) {
   if (!fast_paths_.compiled_filters || !trampolines_.has_filter(thread.tracee.pc()) || thread.is_stepping() ||
       !thread.calls.empty() || threads_.rbegin()->second.is_guest || !former_parent_.empty())
     return;
+  const bool had_jump = memory_->has_jump(thread.tracee.pc());
   trampolines_.speed_up(thread.tracee, *memory_, thread_pointers());
+  if (!had_jump && memory_->has_jump(thread.tracee.pc()))
+    learn_fault_actions(thread, FaultActions::Look::AtAllHandlers);
   share_kept_registers(thread);
 }
 
@@ -66,8 +70,7 @@ void Process::leave_trampoline(Thread& thread) {
 // For a thread that has stopped with a signal in a filter's code. False if the signal is the program's.
 bool Process::on_signal_in_test(Thread& thread) {
   const siginfo_t info = thread.tracee.signal_info();
-  if (info.si_code <= 0 || (info.si_signo != SIGTRAP && info.si_signo != SIGSEGV && info.si_signo != SIGBUS))
-    return false;
+  if (!is_from_test(info)) return false;
   // The filter has read something that is watched.
   if (info.si_signo == SIGTRAP && info.si_code != SI_KERNEL) watchpoints_.take_hits(thread.tracee, *memory_);
   leave_trampoline(thread);

@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/personality.h>
 #include <sys/ptrace.h>
-#include <sys/stat.h>
+#include <sys/wait.h>
 
 #include <cerrno>
 #include <cstdlib>
@@ -16,6 +16,7 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "base/tracing_rights.h"
 
 namespace lanedb {
 namespace native {
@@ -47,7 +48,7 @@ std::string absolute(const std::string& path) {
 std::string shell() {
   const char* own = std::getenv("SHELL");
   for (const std::string_view known : {"bash", "zsh", "ksh"})
-    if (own && base_name(own) == known && access(own, X_OK) == 0) return own;
+    if (own && *own == '/' && base_name(own) == known && access(own, X_OK) == 0) return own;
   return "/bin/sh";
 }
 
@@ -82,6 +83,13 @@ void kill_and_wait(pid_t pid) {
   }
 }
 
+std::string or_unknown(const std::string& obstacle) {
+  return !obstacle.empty()
+             ? obstacle
+             : "A security module such as SELinux or AppArmor may forbid it, or a container may "
+               "lack the SYS_PTRACE capability.";
+}
+
 // Starts a traced shell that will exec the program.
 pid_t start_shell(const LaunchSpec& spec, const std::string& program) {
   const FileDescriptor directory = open_if_named(spec.directory, O_PATH | O_DIRECTORY);
@@ -107,10 +115,10 @@ pid_t start_shell(const LaunchSpec& spec, const std::string& program) {
   if (ptrace(PTRACE_SEIZE, pid, 0, kStartingOptions | PTRACE_O_EXITKILL) != 0 ||
       write(key.get(), &go, 1) != 1) {
     const int reason = errno;
+    const std::string why = or_unknown(obstacle_to_launching(gather_tracing_facts(pid)));
     kill(pid, SIGKILL);
-    throw Error(ErrorKind::System,
-                "Could not trace the program: {}. A container needs the SYS_PTRACE capability.",
-                std::strerror(reason));
+    waitpid(pid, nullptr, 0);
+    throw Error(ErrorKind::System, "Could not trace the program: {}. {}", std::strerror(reason), why);
   }
   return pid;
 }
@@ -142,25 +150,14 @@ void run_to_program(pid_t pid) {
   }
 }
 
-[[noreturn]] void explain_refusal(pid_t pid, int reason) {
-  const std::string tracer = status_field(pid, "TracerPid");
-  const std::string scope(trim(read_file("/proc/sys/kernel/yama/ptrace_scope")));
-  struct stat owner {};
-  std::string why;
-  if (reason != EPERM)
-    why = "";
-  else if (status_field(pid, "State").starts_with('Z'))
-    why = fmt::format(" Process {} has already terminated.", pid);
-  else if (!tracer.empty() && tracer != "0")
-    why = fmt::format(" Process {} is already traced by process {}.", pid, tracer);
-  else if (stat(proc_path(pid, "").c_str(), &owner) == 0 && owner.st_uid != geteuid() && geteuid() != 0)
-    why = " The process belongs to another user.";
-  else if (!scope.empty() && scope != "0")
-    why = fmt::format(
-        " kernel.yama.ptrace_scope is {}: start the program under the debugger, or set it to 0.", scope);
-  else
-    why = " A container needs the SYS_PTRACE capability.";
+[[noreturn]] void explain_refusal(pid_t task, int reason) {
+  const std::string why =
+      reason == ESRCH ? "" : " " + or_unknown(obstacle_to_attaching(gather_tracing_facts(task)));
   throw Error(ErrorKind::System, "ptrace: {}.{}", std::strerror(reason), why);
+}
+
+void detach_all(const std::vector<Status>& stops) {
+  for (const Status& stop : stops) ptrace(PTRACE_DETACH, stop.task, 0, stop.signal);
 }
 
 // Threads that still run can start others, so the list is read until it brings nothing new.
@@ -168,15 +165,18 @@ std::vector<Status> seize_all(pid_t pid) {
   std::vector<Status> stops;
   std::set<pid_t> seen;
   int refusal = ESRCH;
+  pid_t left_out = 0;
   for (std::size_t before = ~std::size_t{0}; before != seen.size();) {
     before = seen.size();
     std::vector<pid_t> seized;
     for (const pid_t task : list_tasks(pid)) {
       if (!seen.insert(task).second) continue;
-      if (ptrace(PTRACE_SEIZE, task, 0, kStartingOptions) == 0 && ptrace(PTRACE_INTERRUPT, task, 0, 0) == 0)
+      if (ptrace(PTRACE_SEIZE, task, 0, kStartingOptions) == 0 && ptrace(PTRACE_INTERRUPT, task, 0, 0) == 0) {
         seized.push_back(task);
-      else if (task == pid)
-        refusal = errno;
+      } else if (const int reason = errno; reason != ESRCH) {
+        if (left_out == 0 && status_field(task, "State").find_first_of("RSDTt") == 0) left_out = task;
+        if (task == pid || task == left_out) refusal = reason;
+      }
     }
     for (const pid_t task : seized) {
       Status status = wait_for_status(task);
@@ -184,8 +184,10 @@ std::vector<Status> seize_all(pid_t pid) {
       if (status.is_stop()) stops.push_back(status);
     }
   }
-  if (stops.empty()) explain_refusal(pid, refusal);
-  return stops;
+  if (!stops.empty() && left_out == 0) return stops;
+  // A live thread that is not traced would die of the first trap.
+  detach_all(stops);
+  explain_refusal(left_out != 0 ? left_out : pid, refusal);
 }
 
 void require_x86_64(Process& process) {
@@ -209,7 +211,7 @@ class LinuxLauncher final : public Launcher {
       tracee.settle();
       process = std::make_shared<Process>(Process::Start{pid, {{pid}}, program, false, spec.terminal.empty()},
                                           options_);
-    } catch (const Error&) {
+    } catch (...) {
       kill_and_wait(pid);
       throw;
     }
@@ -220,13 +222,14 @@ class LinuxLauncher final : public Launcher {
   std::shared_ptr<Target> attach(int task) override {
     const auto pid = static_cast<pid_t>(parse_integer(status_field(task, "Tgid")).value_or(task));
     if (pid == getpid()) throw Error(ErrorKind::Usage, "The debugger cannot attach to itself.");
+    const EndDeferral whole;
     const std::vector<Status> stops = seize_all(pid);
     std::shared_ptr<Process> process;
     try {
       for (const Status& stop : stops) ptrace(PTRACE_SETOPTIONS, stop.task, 0, kOptions);
       process = std::make_shared<Process>(Process::Start{pid, stops, "", true, false}, options_);
-    } catch (const Error&) {
-      for (const Status& stop : stops) ptrace(PTRACE_DETACH, stop.task, 0, stop.signal);
+    } catch (...) {
+      detach_all(stops);
       throw;
     }
     require_x86_64(*process);

@@ -18,25 +18,14 @@ std::uint64_t clone_flags(const GeneralRegisters& registers, const Memory& memor
   return registers.orig_rax == SYS_vfork ? CLONE_VM | CLONE_VFORK : 0;
 }
 
-// A task can be killed at any moment, and then there is nothing left to do for it.
-template <typename Action>
-bool unless_killed(const Action& action) {
-  try {
-    action();
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
-}
-
 void wait_for_end(pid_t task) {
   while (wait_for_status(task).kind != Status::Kind::Ended) {
   }
 }
 
-const siginfo_t* signal_owed(const Thread& thread) {
-  if (thread.state.signal) return &*thread.state.signal;
-  for (const Notice& notice : thread.state.notices)
+const siginfo_t* signal_owed(const ThreadState& state) {
+  if (state.signal) return &*state.signal;
+  for (const Notice& notice : state.notices)
     if (const auto* signal = std::get_if<SignalArrived>(&notice)) return &signal->info;
   return nullptr;
 }
@@ -84,7 +73,10 @@ Thread* Process::adopt(pid_t task, bool is_guest) {
   if (!is_guest) thread.state.notices.emplace_back(ThreadStarted{});
   if (!is_guest && !watchpoints_.empty()) watchpoints_.apply(thread.tracee);
   handle(first);
-  return find_task(task);
+  Thread* born = find_task(task);
+  if (born && born->tracee.is_stopped())
+    unless_killed([&] { learn_fault_actions(*born, FaultActions::Look::ForNewHandlers); });
+  return born;
 }
 
 // For a child with a copy of the memory. False if it has been killed.
@@ -222,7 +214,7 @@ void Process::release(std::vector<Thread> threads) {
   memory_->remove_traps();
   // One that owes no signal is best: after a system call it could not be handed that signal with its details.
   std::stable_partition(threads.begin(), threads.end(),
-                        [](const Thread& each) { return !signal_owed(each); });
+                        [](const Thread& each) { return !signal_owed(each.state); });
   for (Thread& thread : threads) {
     const auto unmap = [&] {
       step_over_.unmap_in(thread.tracee);
@@ -231,15 +223,25 @@ void Process::release(std::vector<Thread> threads) {
     if (thread.awaited_child == 0 && unless_killed(unmap)) break;
   }
   for (Thread& thread : threads) {
-    if (!watchpoints_.empty()) Watchpoints().apply(thread.tracee);
-    unless_killed([&] { thread.tracee.detach(signal_owed(thread)); });
+    if (!watchpoints_.empty()) Watchpoints::clear(thread.tracee);
+    unless_killed([&] { detach_thread(thread.state, thread.tracee); });
   }
+}
+
+// Only one signal can be handed over. The others are sent again.
+void Process::detach_thread(const ThreadState& state, Tracee& tracee) {
+  const siginfo_t* first = signal_owed(state);
+  for (const Notice& notice : state.notices)
+    if (const auto* signal = std::get_if<SignalArrived>(&notice); signal && &signal->info != first)
+      syscall(SYS_tkill, tracee.task(), signal->info.si_signo);
+  tracee.detach(first);
 }
 
 void Process::finish(std::optional<Exited> how) {
   release_sharers();
   has_ended_ = true;
   terminal_.reset();
+  last_resort_.reset();
   if (how)
     announcements_.push_back({std::nullopt, *how});
   else
@@ -247,12 +249,14 @@ void Process::finish(std::optional<Exited> how) {
 }
 
 void Process::kill() {
+  const EndDeferral whole;
   if (!has_ended_) ::kill(pid_, SIGKILL);
   while (!has_ended_) handle(wait_for_status([this](pid_t task) { return is_ours(task); }));
   announcements_.clear();
 }
 
 void Process::detach() {
+  const EndDeferral whole;
   if (!has_ended_) pause();
   if (has_ended_) return announcements_.clear();
   std::vector<Thread> all = take_threads();

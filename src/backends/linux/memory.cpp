@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/error.h"
 
@@ -59,10 +60,10 @@ std::size_t Memory::write(std::uint64_t address, ByteView bytes) {
   if (first == traps_.end() || first->first - address >= bytes.size()) return write_raw(address, bytes);
   Bytes patched(bytes.begin(), bytes.end());
   for (auto trap = first; trap != traps_.end() && trap->first - address < bytes.size(); ++trap)
-    patched[trap->first - address] = kTrapByte;
+    if (!are_withdrawn_) patched[trap->first - address] = kTrapByte;
   const std::size_t count = write_raw(address, patched);
   for (auto trap = first; trap != traps_.end() && trap->first - address < count; ++trap)
-    trap->second.original = bytes[trap->first - address];
+    trap->second = {bytes[trap->first - address], trap->second.holders, are_withdrawn_};
   return count;
 }
 
@@ -78,15 +79,40 @@ bool Memory::hold_trap(Pc pc) {
     return true;
   }
   std::uint8_t original = 0;
-  if (read_raw(pc, mutable_view_of(original)) != 1 || write_raw(pc, view_of(kTrapByte)) != 1) return false;
-  traps_[pc] = {original, 1};
-  return true;
+  if (read_raw(pc, mutable_view_of(original)) != 1) return false;
+  // On record before it is in the code, in case that takes the last of the debugger's memory.
+  traps_[pc] = {original, 1, are_withdrawn_};
+  if (write_raw(pc, view_of(are_withdrawn_ ? original : kTrapByte)) == 1) return true;
+  traps_.erase(pc);
+  return false;
+}
+
+// False if the program has put other code here.
+bool Memory::put_back(Pc pc, std::uint8_t original) const {
+  return holds_trap_byte(pc) && write_raw(pc, view_of(original)) == 1;
 }
 
 void Memory::restore(Pc pc, std::uint8_t original) {
-  // The program may have put other code here.
-  if (holds_trap_byte(pc)) write_raw(pc, view_of(original));
   removed_.insert(pc);
+  put_back(pc, original);
+}
+
+void Memory::withdraw_traps() {
+  lift_jumps();
+  are_withdrawn_ = true;
+  for (auto& [pc, trap] : traps_) trap.is_withdrawn = put_back(pc, trap.original);
+}
+
+void Memory::return_traps() {
+  are_withdrawn_ = false;
+  for (auto& [pc, trap] : traps_)
+    if (std::exchange(trap.is_withdrawn, false)) write_raw(pc, view_of(kTrapByte));
+}
+
+void Memory::undo_patches() const {
+  // In this order, since a jump can depend on the bytes that follow it.
+  for (const auto& [pc, jump] : jumps_) turn_into_trap(pc, jump);
+  for (const auto& [pc, trap] : traps_) put_back(pc, trap.original);
 }
 
 void Memory::release_trap(Pc pc) {
@@ -136,10 +162,22 @@ void Memory::place_jump(Pc pc, const Jump& jump) {
   const Bytes original = read_some(pc, jump.bytes.size());
   lift_jumps({pc, pc + jump.bytes.size()});
   for (const Pc inner : jump.inner_traps) hold_trap(inner);
+  jumped_[pc] = std::max(jumped_[pc], jump.bytes.size());
+  jumps_.emplace(pc, PlacedJump{jump, original});
   write_raw(pc + 1, ByteView(jump.bytes).subspan(1));
   write_raw(pc, ByteView(jump.bytes).first(1));
-  jumps_[pc] = {jump, original};
-  jumped_[pc] = std::max(jumped_[pc], jump.bytes.size());
+}
+
+void Memory::turn_into_trap(Pc pc, const PlacedJump& jump) const {
+  std::array<std::uint8_t, kLongestSpan> room{};
+  const MutableByteView bytes = MutableByteView(room).first(jump.bytes.size());
+  // The program may have put other code here.
+  if (read_raw(pc, bytes) != bytes.size() || !std::equal(bytes.begin(), bytes.end(), jump.bytes.begin()))
+    return;
+  std::copy(jump.original.begin(), jump.original.end(), bytes.begin());
+  for (const Pc inner : jump.inner_traps) bytes[inner - pc] = kTrapByte;
+  write_raw(pc, view_of(kTrapByte));
+  write_raw(pc + 1, bytes.subspan(1));
 }
 
 void Memory::lift_jump(Pc pc) {
@@ -147,13 +185,7 @@ void Memory::lift_jump(Pc pc) {
   if (!lifted) return;
   const PlacedJump& jump = lifted.mapped();
   lift_jumps({pc, pc + jump.bytes.size()});
-  // The program may have put other code here.
-  if (read_patched(pc, jump.bytes.size()) == jump.bytes) {
-    Bytes trapped = jump.original;
-    for (const Pc inner : jump.inner_traps) trapped[inner - pc] = kTrapByte;
-    write_raw(pc, view_of(kTrapByte));
-    write_raw(pc + 1, ByteView(trapped).subspan(1));
-  }
+  turn_into_trap(pc, jump);
   for (const Pc inner : jump.inner_traps) release_trap(inner);
 }
 
@@ -171,12 +203,15 @@ Bytes Memory::read_patched(std::uint64_t address, std::size_t size) const {
   return bytes;
 }
 
-void Memory::clean(Memory& copy) const {
-  for (const auto& [pc, size] : jumped_) copy.write_raw(pc, read_some(pc, size));
-  for (const auto& [pc, trap] : traps_) copy.restore(pc, trap.original);
+void Memory::clean(const Memory& copy) const {
+  for (const auto& [pc, size] : jumped_) {
+    std::array<std::uint8_t, kLongestSpan> code{};
+    copy.write_raw(pc, ByteView(code).first(read(pc, MutableByteView(code).first(size))));
+  }
+  for (const auto& [pc, trap] : traps_) copy.put_back(pc, trap.original);
   // The copy may have been made before these were removed.
   for (const Pc pc : removed_)
-    if (const auto original = get<std::uint8_t>(pc)) copy.restore(pc, *original);
+    if (const auto original = get<std::uint8_t>(pc)) copy.put_back(pc, *original);
 }
 
 void Memory::move_traps_to(Memory& copy) {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include "backends/linux/files.h"
@@ -28,6 +29,7 @@ struct Jump {
 class Memory final : public ReadableMemory {
  public:
   explicit Memory(pid_t task);
+  explicit Memory(FileDescriptor file) : file_(std::move(file)) {}
 
   // Both return how many bytes from the start were moved.
   std::size_t read(std::uint64_t address, MutableByteView bytes) const override;
@@ -58,8 +60,15 @@ class Memory final : public ReadableMemory {
   // As the processor sees it.
   Bytes read_patched(std::uint64_t address, std::size_t size) const;
 
+  // While no thread runs: the code is the program's own until the traps return, but they are still held.
+  void withdraw_traps();
+  void return_traps();
+  bool are_traps_withdrawn() const { return are_withdrawn_; }
+
+  // These two do not allocate. The first puts the program's code back and leaves this object out of date.
+  void undo_patches() const;
   // Takes this space's traps out of a copy that fork has made of it.
-  void clean(Memory& copy) const;
+  void clean(const Memory& copy) const;
   // Moves the traps from here to a clean copy.
   void move_traps_to(Memory& copy);
 
@@ -67,6 +76,7 @@ class Memory final : public ReadableMemory {
   struct Trap {
     std::uint8_t original = 0;
     unsigned holders = 0;
+    bool is_withdrawn = false;
   };
 
   struct PlacedJump : Jump {
@@ -76,10 +86,13 @@ class Memory final : public ReadableMemory {
   std::size_t read_raw(std::uint64_t address, MutableByteView bytes) const;
   std::size_t write_raw(std::uint64_t address, ByteView bytes) const;
   bool holds_trap_byte(Pc pc) const;
+  bool put_back(Pc pc, std::uint8_t original) const;
   void restore(Pc pc, std::uint8_t original);
+  void turn_into_trap(Pc pc, const PlacedJump& jump) const;
 
   FileDescriptor file_;
   std::map<Pc, Trap> traps_;
+  bool are_withdrawn_ = false;
   std::unordered_set<Pc> removed_;
   std::map<Pc, PlacedJump> jumps_;
   std::map<Pc, std::size_t> jumped_;  // the longest jump at each address since traps were last forgotten

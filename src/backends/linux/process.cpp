@@ -28,22 +28,38 @@ Process::Process(const Start& start, const LinuxOptions& options)
       is_leader_traced_(start.stops.front().task == start.pid),
       fast_paths_(options) {
   if (start.shares_terminal) terminal_.emplace();
-  load_program(start.stops.front().task, start.program);
-  for (const Status& stop : start.stops) {
-    add_thread(stop.task, false);
-    handle(stop);
+  const EndDeferral whole;
+  if (was_attached_) last_resort_.emplace([this] { rescue(); });
+  try {
+    take_over(start);
+  } catch (...) {
+    if (memory_) memory_->undo_patches();
+    throw;
   }
 }
 
+void Process::take_over(const Start& start) {
+  load_program(start.stops.front().task, start.program);
+  for (const Status& stop : start.stops) {
+    Thread& thread = add_thread(stop.task, false);
+    unless_killed([&] { thread.known_mask = thread.tracee.signal_mask(); });
+    handle(stop);
+  }
+  lend_terminal(false);
+}
+
 Process::~Process() {
+  const EndDeferral whole;
   try {
     if (was_attached_)
       detach();
     else
       kill();
   } catch (const std::exception&) {
-    // Nobody is left to tell, and the kernel lets go of the tasks when the debugger exits.
+    // Nobody is left to tell. The kernel kills a launched program when the debugger exits.
+    if (was_attached_) rescue();
   }
+  last_resort_.reset();
 }
 
 void Process::load_program(pid_t task, const std::string& program) {
@@ -55,6 +71,7 @@ void Process::load_program(pid_t task, const std::string& program) {
   loader_ = Loader(task, *memory_, program);
   step_over_ = StepOver(loader_->system_call_instruction());
   trampolines_ = Trampolines(loader_->system_call_instruction());
+  fault_actions_ = FaultActions(loader_->system_call_instruction());
 }
 
 const Architecture& Process::architecture() const {
@@ -129,6 +146,7 @@ std::size_t Process::read(LaneRef, Address address, MutableByteView bytes) {
 }
 
 std::size_t Process::write(LaneRef, Address address, ByteView bytes) {
+  const EndDeferral whole;
   if (has_ended_ || address.space != Space::Generic) return 0;
   const std::size_t count = memory_->write(address.offset, bytes);
   step_over_.invalidate({address.offset, address.offset + count});
@@ -148,6 +166,7 @@ std::optional<Bytes> Process::read_register(LaneRef lane, Register id) {
 }
 
 void Process::write_register(LaneRef lane, Register id, ByteView bytes) {
+  const EndDeferral whole;
   Thread& thread = stopped(lane.thread);
   GeneralRegisters registers = thread.tracee.registers();
   unsigned long long* field = find_general(registers, id);
@@ -179,10 +198,13 @@ bool Process::apply_watchpoints() {
   bool is_accepted = true;
   for (const auto& [id, thread] : threads_)
     if (!thread.is_guest) is_accepted = watchpoints_.apply(thread.tracee) && is_accepted;
+  if (memory_->are_traps_withdrawn())
+    for (const auto& [id, thread] : threads_) Watchpoints::clear(thread.tracee);
   return is_accepted;
 }
 
 SiteId Process::insert(const SiteSpec& spec) {
+  const EndDeferral whole;
   const SiteId id{++last_site_};
   const Pc address = spec.address.offset;
   if (has_ended_ || spec.address.space != Space::Generic ||
@@ -203,6 +225,7 @@ SiteId Process::insert(const SiteSpec& spec) {
 }
 
 void Process::remove(SiteId site) {
+  const EndDeferral whole;
   set_filter(site, std::nullopt);
   if (has_ended_) return;
   if (const auto code = code_sites_.extract(site)) {
@@ -226,6 +249,7 @@ void Process::drop_sites(PcRange range) {
 }
 
 void Process::set_signal(ThreadId id, int signal) {
+  const EndDeferral whole;
   ThreadState& state = stopped(id).state;
   if (signal != 0 && state.signal && state.signal->si_signo == signal) return;
   // One that the caller has never heard of is not the caller's to cancel.
@@ -242,6 +266,14 @@ void Process::set_signal(ThreadId id, int signal) {
 }
 
 void Process::lend_terminal(bool lent) {
+  const EndDeferral whole;
+  is_at_prompt_ = !lent;
+  if (!lent && !has_ended_ && !threads_.empty()) {
+    Thread& first = threads_.begin()->second;
+    if (!first.is_resumed && first.tracee.is_stopped())
+      unless_killed([&] { learn_fault_actions(first, FaultActions::Look::ForNewHandlers); });
+    park();
+  }
   if (!terminal_) return;
   if (lent && !has_ended_)
     terminal_->lend(pid_);

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "backends/linux/fault_actions.h"
 #include "backends/linux/launcher.h"
 #include "backends/linux/loader.h"
 #include "backends/linux/memory.h"
@@ -15,6 +16,7 @@
 #include "backends/linux/thread.h"
 #include "backends/linux/trampolines.h"
 #include "backends/linux/watchpoints.h"
+#include "base/last_resort.h"
 #include "target/calls.h"
 #include "target/core_file.h"
 #include "target/target.h"
@@ -97,6 +99,7 @@ class Process final : public Target,
   Thread& stopped(ThreadId id);
   Thread& add_thread(pid_t task, bool is_guest);
   void drop_thread(Thread& thread);
+  void take_over(const Start& start);
   void load_program(pid_t task, const std::string& program);
   void drop_sites(PcRange range);
   bool apply_watchpoints();
@@ -107,7 +110,7 @@ class Process final : public Target,
   void pause();
   void handle(const Status& status);
   void on_stop(Thread& thread, const Status& status);
-  void on_signal(Thread& thread);
+  bool on_signal(Thread& thread);
   void on_trap(Thread& thread);
   bool on_debug_exception(Thread& thread);
   void on_end(const Status& status);
@@ -164,12 +167,27 @@ class Process final : public Target,
   void release_children();
   std::vector<Thread> take_threads();
   void release(std::vector<Thread> threads);
+  static void detach_thread(const ThreadState& state, Tracee& tracee);
   void finish(std::optional<Exited> how);
+
+  // safeguards.cpp
+  FaultActions::IsRaisedElsewhere raised_outside(const Thread& thread) const;
+  void learn_fault_actions(Thread& thread, FaultActions::Look look);
+  void mend_after(int signal, Thread& thread);
+  // While the user has the prompt, an attached process holds nothing of the debugger's that could harm it.
+  void park();
+  void unpark();
+  // Lets go of the process when the debugger cannot detach in order.
+  void rescue();
+  void rescue(Thread& thread);
+  void rescue_from_signal(Thread& thread);
+  void rescue_child(Tracee& parent);
 
   pid_t pid_;
   bool was_attached_;
   bool is_leader_traced_;
   bool has_ended_ = false;
+  bool is_at_prompt_ = true;
   LinuxOptions fast_paths_;
   TargetOptions options_;
   std::optional<SharedTerminal> terminal_;
@@ -179,6 +197,7 @@ class Process final : public Target,
   StepOver step_over_;
   Trampolines trampolines_;
   Watchpoints watchpoints_;
+  FaultActions fault_actions_;
   std::map<Pc, SiteId> site_at_;
   std::unordered_map<SiteId, Pc> code_sites_;
   std::unordered_map<SiteId, SiteFilter> filters_;
@@ -199,6 +218,9 @@ class Process final : public Target,
   std::uint64_t last_guest_ = std::uint64_t{1} << 62;
   std::uint64_t last_site_ = 0;
   std::uint64_t last_call_ = 0;
+
+  // Every public function that changes what this reads holds an EndDeferral.
+  std::optional<LastResort> last_resort_;
 };
 
 }  // namespace lanedb::native

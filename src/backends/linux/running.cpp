@@ -46,6 +46,7 @@ bool Process::start_runnable() {
     if (!thread || !thread->is_resumed || !thread->tracee.is_stopped() || !thread->state.notices.empty() ||
         thread->awaited_child != 0)
       continue;
+    unpark();
     try {
       start(*thread);
     } catch (const Error&) {

@@ -75,9 +75,10 @@ void Process::on_stop(Thread& thread, const Status& status) {
   thread.thread_pointer = tracee.registers().fs_base;
   if (tracee.restarts_system_call() && tracee.registers().orig_rax != SYS_restart_syscall)
     thread.interrupted_call = static_cast<long>(tracee.registers().orig_rax);
-  if (status.kind == Status::Kind::Signal) on_signal(thread);
+  const bool is_own_signal = status.kind == Status::Kind::Signal && on_signal(thread);
   if (status.kind == Status::Kind::Spawned) on_spawn(thread);
   leave_slot(thread);
+  if (is_own_signal) mend_after(status.signal, thread);
 
   if (thread.step && thread.step->is_fenced) {
     take_down_fence(thread);
@@ -87,15 +88,19 @@ void Process::on_stop(Thread& thread, const Status& status) {
   schedule(thread);
 }
 
-void Process::on_signal(Thread& thread) {
+// Whether the signal is of the debugger's making.
+bool Process::on_signal(Thread& thread) {
   const Pc stopped_at = thread.tracee.pc();
-  if (trampolines_.is_testing(stopped_at) && on_signal_in_test(thread)) return;
+  if (trampolines_.is_testing(stopped_at) && on_signal_in_test(thread)) return true;
   siginfo_t info = thread.tracee.signal_info();
-  if (info.si_signo == SIGTRAP && info.si_code == SI_KERNEL && memory_->explains_trap(thread.tracee.pc() - 1))
-    return on_trap(thread);
+  if (info.si_signo == SIGTRAP && info.si_code == SI_KERNEL &&
+      memory_->explains_trap(thread.tracee.pc() - 1)) {
+    on_trap(thread);
+    return true;
+  }
   leave_slot(thread);
   if (info.si_signo == SIGTRAP && info.si_code > 0 && info.si_code != SI_KERNEL && on_debug_exception(thread))
-    return;
+    return true;
 
   if ((info.si_signo == SIGILL || info.si_signo == SIGFPE) && info.si_code > 0 &&
       reinterpret_cast<Pc>(info.si_addr) == stopped_at)
@@ -109,10 +114,11 @@ void Process::on_signal(Thread& thread) {
     resent.erase(original);
   } else if (!thread.is_guest && !options_.quiet_signals[static_cast<std::size_t>(info.si_signo)]) {
     thread.state.notices.emplace_back(SignalArrived{info});
-    return;
+    return false;
   }
   thread.state.signal = info;
   thread.state.is_signal_quiet = true;
+  return false;
 }
 
 void Process::on_trap(Thread& thread) {

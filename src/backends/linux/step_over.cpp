@@ -135,8 +135,7 @@ StepOver::Arena* StepOver::arena_near(std::optional<std::uint64_t> address, Pc p
     if (arena.instructions.size() < kArenaSize / kSlotSize &&
         (!address || distance(arena.begin, *address) < kReach))
       return &arena;
-  // Strict seccomp would kill the program for the attempt.
-  if (status_field(tracee.task(), "Seccomp") == "1") system_call_.reset();
+  if (forbids_system_calls(tracee.task())) system_call_.reset();
   const std::optional<Pc> place =
       system_call_ ? free_place(tracee.task(), address.value_or(pc)) : std::nullopt;
   if (!place) return nullptr;
@@ -191,7 +190,7 @@ std::vector<PcRange> StepOver::mapped() const {
 }
 
 void StepOver::unmap_in(Tracee& tracee) const {
-  if (!system_call_ || arenas_.empty() || status_field(tracee.task(), "Seccomp") == "1") return;
+  if (!system_call_ || arenas_.empty() || forbids_system_calls(tracee.task())) return;
   for (const Arena& arena : arenas_) tracee.system_call(*system_call_, SYS_munmap, {arena.begin, kArenaSize});
 }
 

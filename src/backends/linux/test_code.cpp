@@ -16,7 +16,8 @@ using predicate::Index;
 using predicate::Node;
 
 // The frame, below the red zone. All nodes are computed in rax, with rcx, rdx, xmm0 and xmm1 to help.
-constexpr std::int32_t kSavedFlags = 24, kSavedMxcsr = 32, kSavedXmm = 48, kScratch = 80, kFirstSlot = 96;
+constexpr std::int32_t kSavedFlags = 24, kSavedMxcsr = 32, kSavedXmm = 48, kScratch = TestCode::kSavedSize,
+                       kFirstSlot = 96;
 constexpr std::uint32_t kRedZone = 128;
 // So that a guard page cannot be skipped.
 constexpr std::uint32_t kLargestFrame = 4096;
@@ -95,6 +96,7 @@ class Compiler : Assembler {
   }
 
   void leave() {
+    result_.way_out = size();
     if (result_.uses_floats) {
       memory({0x0f, 0xae}, Gpr(2), Gpr::Rsp, kSavedMxcsr, false);
       for (const int n : {0, 1}) memory({0x0f, 0x10}, Gpr(n), Gpr::Rsp, kSavedXmm + 16 * n, false);

@@ -48,6 +48,8 @@ struct Test {
 struct TestCode {
   // The `int3` comes first.
   static constexpr std::uint32_t kEntry = 2;
+  // How much of the frame unwind() needs.
+  static constexpr std::size_t kSavedSize = 80;
 
   // Puts the registers of a thread that stands at `offset` back as they were at the entry, all but the PC.
   // Returns whether the hit has been counted or found false, so that it must not be tested again.
@@ -60,6 +62,7 @@ struct TestCode {
   std::uint32_t registers_saved = 0;
   std::uint32_t flags_saved = 0;
   std::optional<std::uint32_t> after_count;
+  std::uint32_t way_out = 0;  // where it restores all that it has saved
 };
 
 // Throws Error(Unsupported) with a clause that says why not.

@@ -87,6 +87,7 @@ struct Thread {
   // As of its last stop.
   std::uint64_t thread_pointer = 0;
   long interrupted_call = -1;
+  std::optional<std::uint64_t> known_mask;  // of blocked signals, when it was last looked at
 
   bool is_stepping() const { return step && !step->is_suspended; }
 };

@@ -8,8 +8,10 @@
 
 #include <cerrno>
 #include <cstddef>
+#include <cstdlib>
 #include <utility>
 
+#include "backends/linux/files.h"
 #include "base/error.h"
 #include "base/scope_exit.h"
 
@@ -18,10 +20,6 @@ namespace {
 
 constexpr std::size_t kLargestSaveArea = 16384;
 constexpr std::size_t kLegacySaveArea = 512;
-
-constexpr std::uint64_t bit_of(int signal) {
-  return std::uint64_t{1} << (signal - 1);
-}
 
 // The kernel resets the handler of a fault that is blocked.
 constexpr std::uint64_t kFaults =
@@ -32,6 +30,10 @@ std::size_t debug_register_offset(int number) {
 }
 
 }  // namespace
+
+bool forbids_system_calls(pid_t task) {
+  return status_field(task, "Seccomp") == "1";
+}
 
 bool Tracee::has_vanished() const {
   // A kill moves it from any stop to the stop at its exit, where requests succeed and mean something else.
@@ -44,7 +46,7 @@ void Tracee::note_stop(const Status& status) {
   stop_ = status.kind;
   is_delivery_ = status.kind == Status::Kind::Signal;
   registers_.reset();
-  are_registers_edited_ = false;
+  are_registers_edited_ = has_fallback_ = false;
   extended_.clear();
   if (const auto mask = std::exchange(unshielded_mask_, std::nullopt)) set_signal_mask(*mask);
 }
@@ -54,6 +56,7 @@ void Tracee::interrupt() const {
 }
 
 void Tracee::flush() {
+  if (std::exchange(has_fallback_, false)) put_extended_registers(extended_);
   if (std::exchange(are_registers_edited_, false) && ptrace(PTRACE_SETREGS, task_, 0, &*registers_) < 0)
     throw_system_error("Couldn't write registers");
 }
@@ -66,6 +69,21 @@ void Tracee::run(Run how, const siginfo_t* signal) {
                                                     : PTRACE_SYSCALL;
   if (ptrace(request, task_, 0, signal ? signal->si_signo : 0) < 0) throw_system_error("ptrace");
   stop_.reset();
+  was_stepped_ = how == Run::OneInstruction;
+}
+
+void Tracee::make_ready() {
+  // The processor's trap flag stays set until the task is next continued.
+  if (was_stepped_ && !is_in_system_call()) run_until(Run::Freely, Status::Kind::Paused);
+  flush();
+}
+
+void Tracee::set_fallback(const GeneralRegisters& general, Bytes& extended) {
+  edit_registers();
+  extended_registers();
+  has_fallback_ = true;
+  put_extended_registers(extended);
+  ptrace(PTRACE_SETREGS, task_, 0, &general);
 }
 
 void Tracee::detach(const siginfo_t* signal) {
@@ -112,10 +130,21 @@ const Bytes& Tracee::extended_registers() {
   return extended_ = std::move(area);
 }
 
-void Tracee::set_extended_registers(Bytes area) {
+void Tracee::put_extended_registers(Bytes& area) const {
   iovec block{area.data(), area.size()};
   if (ptrace(PTRACE_SETREGSET, task_, area.size() > kLegacySaveArea ? NT_X86_XSTATE : NT_PRFPREG, &block) < 0)
     throw_system_error("Couldn't write extended state status");
+}
+
+void Tracee::put_registers(const GeneralRegisters& general, Bytes& extended) {
+  has_fallback_ = false;
+  extended_.clear();
+  put_extended_registers(extended);
+  edit_registers() = general;
+}
+
+void Tracee::set_extended_registers(Bytes area) {
+  put_extended_registers(area);
   extended_ = std::move(area);
 }
 
@@ -164,6 +193,20 @@ bool Tracee::has_pending_trap(bool or_fault) const {
     }
   }
   return false;
+}
+
+bool Tracee::has_unseen_signal(int signal) const {
+  if (is_stopped()) return false;
+  if ((std::strtoull(status_field(task_, "SigPnd").c_str(), nullptr, 16) & bit_of(signal)) != 0) return true;
+  siginfo_t info{};
+  return ptrace(PTRACE_GETSIGINFO, task_, 0, &info) == 0 && info.si_signo == signal;
+}
+
+std::uint64_t Tracee::signal_mask() const {
+  std::uint64_t mask = 0;
+  if (ptrace(PTRACE_GETSIGMASK, task_, sizeof mask, &mask) < 0)
+    throw_system_error("Couldn't get signal mask");
+  return mask;
 }
 
 void Tracee::set_signal_mask(std::uint64_t mask) const {

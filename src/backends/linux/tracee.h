@@ -10,10 +10,30 @@
 #include "backends/linux/register_layout.h"
 #include "backends/linux/waiting.h"
 #include "base/address.h"
+#include "base/error.h"
 
 namespace lanedb::native {
 
 constexpr Pc kSystemCallSize = 2;
+
+// In a mask of signals.
+constexpr std::uint64_t bit_of(int signal) {
+  return std::uint64_t{1} << (signal - 1);
+}
+
+// Strict seccomp would kill it for any call that the debugger needs.
+bool forbids_system_calls(pid_t task);
+
+// A task can be killed at any moment, and then there is nothing left to do for it.
+template <typename Action>
+bool unless_killed(const Action& action) {
+  try {
+    action();
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
 
 // One traced task. All but task(), is_stopped() and interrupt() need it stopped. It can be killed at any
 // moment, and then requests throw Error(System).
@@ -34,6 +54,10 @@ class Tracee {
   void run(Run how, const siginfo_t* signal = nullptr);
   // With `signal` unless it is null.
   void detach(const siginfo_t* signal);
+  // Leaves it so that it runs on properly if the kernel lets go of it, which it does when the debugger dies.
+  void make_ready();
+  // Gives the kernel these registers for that case. The task gets its own back before it next runs.
+  void set_fallback(const GeneralRegisters& general, Bytes& extended);
   // Forgets the stop of a task that has vanished.
   void abandon() { stop_.reset(); }
 
@@ -45,6 +69,8 @@ class Tracee {
   Pc pc() { return registers().rip; }
   const Bytes& extended_registers();
   void set_extended_registers(Bytes area);
+  // Sets them all, without allocating or freeing.
+  void put_registers(const GeneralRegisters& general, Bytes& extended);
   // Whether the kernel will move it back to the system call that it was interrupted in.
   bool restarts_system_call();
 
@@ -57,6 +83,10 @@ class Tracee {
   bool can_take_signal() const { return stop_ == Status::Kind::Signal && is_delivery_; }
   // Whether it has trapped, and was paused before it could tell.
   bool has_pending_trap(bool or_fault = false) const;
+  // Whether it runs, as far as is known, and has this signal pending or has stopped for it.
+  bool has_unseen_signal(int signal) const;
+  std::uint64_t signal_mask() const;
+  void set_signal_mask(std::uint64_t mask) const;
   // Holds back the signals that can wait, until the next stop.
   void shield();
 
@@ -68,17 +98,19 @@ class Tracee {
 
  private:
   void flush();
+  void put_extended_registers(Bytes& area) const;
   void run_until(Run how, Status::Kind wanted);
-  void set_signal_mask(std::uint64_t mask) const;
   // Gives the mask as it was.
   std::uint64_t block_signals() const;
 
   pid_t task_;
   std::optional<Status::Kind> stop_;
   bool is_delivery_ = false;
+  bool was_stepped_ = false;
   std::optional<GeneralRegisters> registers_;
   bool are_registers_edited_ = false;
   Bytes extended_;
+  bool has_fallback_ = false;
   std::optional<std::uint64_t> unshielded_mask_;
 };
 

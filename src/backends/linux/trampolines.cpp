@@ -57,6 +57,11 @@ bool follows_pointers(const SiteFilter& filter) {
   });
 }
 
+std::ptrdiff_t count_ignoring(const SiteFilter& filter) {
+  return std::count_if(filter.conditions.begin(), filter.conditions.end(),
+                       [](const SiteCondition& each) { return each.ignored != nullptr; });
+}
+
 bool uses_kept_registers(const SiteFilter& filter) {
   return filter.keeps_arguments ||
          any_node(filter, [](const predicate::Node& node, const predicate::Predicate&) {
@@ -84,6 +89,11 @@ bool names_thread(const SiteFilter& filter, ThreadId thread) {
 }
 
 }  // namespace
+
+bool is_from_test(const siginfo_t& signal) {
+  const int number = signal.si_signo;
+  return signal.si_code > 0 && (number == SIGTRAP || number == SIGSEGV || number == SIGBUS);
+}
 
 void Trampolines::set_filter(Pc pc, const SiteFilter* filter, Memory& memory) {
   memory.lift_jump(pc);
@@ -113,7 +123,7 @@ Trampolines::Exit Trampolines::move_out(Tracee& tracee, const Memory& memory) co
   const TestCode& test = trampoline.test;
   const auto offset = static_cast<std::uint32_t>(tracee.pc() - trampoline.plan.address);
   if (offset < test.bytes.size()) {
-    Bytes frame(test.frame_size);
+    std::array<std::uint8_t, TestCode::kSavedSize> frame{};
     memory.read(tracee.registers().rsp, frame);
     const bool is_settled = test.unwind(offset, tracee, frame);
     tracee.edit_registers().rip = trampoline.site;
@@ -126,6 +136,15 @@ Trampolines::Exit Trampolines::move_out(Tracee& tracee, const Memory& memory) co
   tracee.edit_registers().rip = origin->pc;
   tracee.edit_registers().rsp += origin->pushed;
   return origin->pc == trampoline.site ? Exit::Passed : Exit::Beyond;
+}
+
+void Trampolines::skip_test(Tracee& tracee, const Memory& memory) const {
+  const Trampoline& trampoline = *find(tracee.pc());
+  const Pc offset = tracee.pc() - trampoline.plan.address;
+  if (offset >= TestCode::kEntry && offset < trampoline.test.flags_saved)
+    move_out(tracee, memory);
+  else if (offset < trampoline.test.way_out)
+    tracee.edit_registers().rip = trampoline.plan.address + trampoline.test.way_out;
 }
 
 TestCode Trampolines::compile_filter(Pc pc, Site& site, const ThreadPointers& pointers) {
@@ -188,8 +207,7 @@ JumpPlan Trampolines::plan(Pc pc, const Site& site, const TestCode& test, pid_t 
 }
 
 void Trampolines::check_program(const Site& site, pid_t task) const {
-  // Strict seccomp would kill the program for the attempt.
-  if (!system_call_ || status_field(task, "Seccomp") == "1") refuse("no code can be added to this program");
+  if (!system_call_ || forbids_system_calls(task)) refuse("no code can be added to this program");
   if (follows_pointers(site.filter) && would_lose_fault_handler(task))
     refuse("the program blocks or ignores SIGSEGV, which a bad pointer in the condition would undo");
 }
@@ -212,10 +230,7 @@ void Trampolines::abandon_trampoline(Site& site) {
 
 void Trampolines::install(Pc pc, Site& site, Tracee& tracee, Memory& memory, const ThreadPointers& pointers) {
   check_program(site, tracee.task());
-  const std::vector<SiteCondition>& conditions = site.filter.conditions;
-  const bool counts = std::any_of(conditions.begin(), conditions.end(),
-                                  [](const SiteCondition& each) { return each.ignored; });
-  if (!shared_ && (counts || uses_kept_registers(site.filter))) {
+  if (!shared_ && (count_ignoring(site.filter) != 0 || uses_kept_registers(site.filter))) {
     // The file's name is empty: the top byte of the thread pointer's own word will do.
     shared_ = SharedCounts::create(tracee, *system_call_, tracee.registers().fs_base + 7);
     if (!shared_) refuse("the system gives no memory to count in");
@@ -266,6 +281,9 @@ const FilterState& Trampolines::state(Pc pc, pid_t task, const Memory& memory,
   if (found == sites_.end()) return state_ = {false, "the work-item is not known in advance here"};
   Site& site = found->second;
   if (!site.refusal.empty()) return state_ = {false, site.refusal};
+  // A trampoline has one counter: a hit that lowered two could be interrupted between them.
+  if (count_ignoring(site.filter) > 1)
+    return state_ = {false, "only one ignore count at an address can be kept in the program"};
   try {
     if (!site.trampoline && !memory.has_jump(pc)) {
       check_program(site, task);
@@ -317,7 +335,7 @@ std::vector<PcRange> Trampolines::mapped() const {
 }
 
 void Trampolines::unmap_in(Tracee& tracee) const {
-  if ((pages_.empty() && !shared_) || status_field(tracee.task(), "Seccomp") == "1") return;
+  if ((pages_.empty() && !shared_) || forbids_system_calls(tracee.task())) return;
   for (const Pc page : pages_) tracee.system_call(*system_call_, SYS_munmap, {page, kPageSize});
   if (const PcRange range = shared_ ? shared_->range() : PcRange{}; range.begin != 0)
     tracee.system_call(*system_call_, SYS_munmap, {range.begin, range.end - range.begin});

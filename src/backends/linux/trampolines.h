@@ -11,6 +11,9 @@
 
 namespace lanedb::native {
 
+// Whether a test may have raised it.
+bool is_from_test(const siginfo_t& signal);
+
 // Runs sites' filters inside the program.
 //
 // A site is a trap until a thread is resumed from it; then the trap becomes a jump to the filter's code.
@@ -44,6 +47,8 @@ class Trampolines {
   bool is_testing(Pc pc) const;
   // The tracee must be in a trampoline.
   Exit move_out(Tracee& tracee, const Memory& memory) const;
+  // The tracee must be in a test, which it will leave as if that were false. It does not allocate.
+  void skip_test(Tracee& tracee, const Memory& memory) const;
   // A thread has met a trap that is no site.
   void note_stray_trap(Pc pc, Memory& memory);
   void note_all_stopped(const Memory& memory);

@@ -12,6 +12,7 @@
 #include <csignal>
 #include <cstddef>
 #include <deque>
+#include <utility>
 
 #include "base/error.h"
 
@@ -21,6 +22,7 @@ namespace {
 int wake_fd = -1;
 std::atomic<bool> is_awake = false;
 std::deque<Status> unclaimed;
+bool is_emergency = false;
 
 // A handler, and not signalfd, because libraries start threads of their own that do not block the signal.
 void on_child_signal(int) {
@@ -72,6 +74,15 @@ std::optional<Status> next_status(const TaskFilter& is_wanted, int flags) {
   }
 }
 
+Status wait_for_one_alone(pid_t task) {
+  for (Status& kept : unclaimed)
+    if (kept.task == task) return std::exchange(kept, Status{});
+  int word = 0;
+  while (waitpid(task, &word, __WALL) < 0)
+    if (errno != EINTR) return {task, Status::Kind::Ended};
+  return decode(task, word);
+}
+
 }  // namespace
 
 int status_fd() {
@@ -104,7 +115,16 @@ Status wait_for_status(const TaskFilter& is_wanted) {
 }
 
 Status wait_for_status(pid_t task) {
+  if (is_emergency) return wait_for_one_alone(task);
   return wait_for_status([task](pid_t other) { return other == task; });
+}
+
+Emergency::Emergency() {
+  is_emergency = true;
+}
+
+Emergency::~Emergency() {
+  is_emergency = false;
 }
 
 void put_back(const Status& status) {

@@ -38,6 +38,15 @@ void wake_status_fd();
 std::optional<Status> poll_status(const TaskFilter& is_wanted);
 Status wait_for_status(const TaskFilter& is_wanted);
 Status wait_for_status(pid_t task);
+// While one exists, waiting for one task heeds no other, and so does not allocate.
+class Emergency {
+ public:
+  Emergency();
+  Emergency(const Emergency&) = delete;
+  Emergency& operator=(const Emergency&) = delete;
+  ~Emergency();
+};
+
 // Makes it the next status of its task.
 void put_back(const Status& status);
 

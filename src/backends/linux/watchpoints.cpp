@@ -55,9 +55,13 @@ bool Watchpoints::covers(std::uint64_t address, std::uint64_t size) const {
   });
 }
 
+bool Watchpoints::clear(const Tracee& tracee) {
+  return tracee.set_debug_register(kControlRegister, 0);
+}
+
 bool Watchpoints::apply(const Tracee& tracee) const {
   // The kernel checks each address against the length that is in force, so all are turned off first.
-  bool is_accepted = tracee.set_debug_register(kControlRegister, 0);
+  bool is_accepted = clear(tracee);
   std::uint64_t control = 0;
   int number = 0;
   for (const Piece& piece : registers_) {

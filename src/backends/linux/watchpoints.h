@@ -23,6 +23,7 @@ class Watchpoints {
 
   // False if the kernel refuses.
   bool apply(const Tracee& tracee) const;
+  static bool clear(const Tracee& tracee);
   // The sites that the access behind the thread's debug exception has touched.
   std::vector<SiteId> take_hits(const Tracee& tracee, const Memory& memory);
   // For when the debugger has written to memory.

@@ -91,6 +91,8 @@ class CommandLine {
     if (!options_.core_file.empty())
       execute("core-file " + quote_word(options_.core_file), !options_.is_batch);
     if (!options_.pid.empty()) execute("attach " + options_.pid, !options_.is_batch);
+    if (options_.reads_init_file)
+      interpreter_.report_errors([&] { interpreter_.scripting->source_local_init_file(); });
     run_steps(options_.steps);
     if (!options_.is_batch) interpreter_.report_errors([&] { keyboard_.load_history(); });
   }
