@@ -16,6 +16,7 @@
 #include "base/error.h"
 #include "base/input_limits.h"
 #include "base/interrupt.h"
+#include "base/last_resort.h"
 #include "frontends/cli/interpreter/signals.h"
 
 namespace lanedb::editor {
@@ -119,6 +120,7 @@ void Channel::read_until_closed() {
   sigset_t all;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, nullptr);
+  const CrashStack crash_stack;
   std::array<pollfd, 5> sources{{{closing_, POLLIN, 0},
                                  {input_, POLLIN, 0},
                                  {output_, 0, 0},
