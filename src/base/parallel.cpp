@@ -11,6 +11,8 @@
 #include <thread>
 #include <vector>
 
+#include "base/last_resort.h"
+
 namespace lanedb {
 namespace {
 
@@ -32,7 +34,11 @@ std::vector<std::jthread> start_threads(std::size_t count, const std::function<v
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &previous);
   try {
-    while (threads.size() < count) threads.emplace_back(body);
+    while (threads.size() < count)
+      threads.emplace_back([body] {
+        const CrashStack crash_stack;
+        body();
+      });
   } catch (const std::system_error&) {
     // Those that did start share the work.
   }

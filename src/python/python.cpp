@@ -26,6 +26,7 @@ class PythonScripting final : public cli::Scripting {
   ~PythonScripting() override;
 
   void source_python(const std::string& path) override { host_->call("source", path); }
+  void source_local_init_file() override { auto_load_.run_local_init_file(); }
   void check_command(const cli::Command& command) override;
   void after_command() override;
   void before_prompt() override;
