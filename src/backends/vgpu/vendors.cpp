@@ -90,7 +90,10 @@ std::map<std::string, std::string> installed_vendors(const std::string& loader,
 std::unique_ptr<VendorList> VendorList::add_driver(const std::string& library, Environment& environment) {
   std::error_code error;
   if (!fs::exists(library, error)) return nullptr;
-  const fs::path temporary = fs::temp_directory_path(error);
+  // mpirun kills its ranks with no time to clean up, but removes this folder itself.
+  const char* jobs_folder = std::getenv("PMIX_SERVER_TMPDIR");
+  const bool is_in_job = jobs_folder != nullptr && access(jobs_folder, W_OK) == 0;
+  const fs::path temporary = is_in_job ? jobs_folder : fs::temp_directory_path(error);
   const fs::path parent = fs::absolute(error ? "/tmp" : temporary, error);
   remove_abandoned(parent);
   std::string directory = (parent / directory_prefix).string() + "XXXXXX";
