@@ -67,6 +67,16 @@ Level open(const Debugger& debugger, const Value& whole, std::string_view path) 
   throw Error(ErrorKind::Usage, "A value of type {} is not an array of numbers.", type);
 }
 
+// A length that is garbage then fails at once, and not after gigabytes have been read or written.
+void require_last(const Debugger& debugger, const Value& value, std::string_view member) {
+  Level level = open(debugger, value, member);
+  for (std::size_t depth = 0; depth < kMostDimensions && level.parts; ++depth) {
+    if (!level.parts->is_evenly_spaced || level.parts->count == 0) return;
+    level = open(debugger, level.parts->at(level.parts->count - 1).value, member);
+  }
+  level.value.fetch();
+}
+
 template <typename Number>
 void convert(ByteView bytes, std::vector<double>& numbers) {
   for (std::size_t i = 0; i < numbers.size(); ++i) {
@@ -216,6 +226,7 @@ NumericArray::NumericArray(const Debugger& debugger, const Value& value, std::st
   }
   if (nesting_.empty() || !is_number(level.value.layout()) || level.value.size() == 0)
     reject(debugger, level.value, !nesting_.empty());
+  require_last(debugger, value, member);
   element_ = &level.value.layout();
   shape_ = nesting_;
 }

@@ -6,21 +6,17 @@
 #include <iterator>
 
 #include "base/error.h"
+#include "base/lines.h"
 #include "base/text.h"
 #include "runtimes/runtimes.h"
 
 namespace lanedb {
 namespace {
 
+constexpr off_t kLargestSource = 256 << 20;
+
 std::shared_ptr<const SourceText> split_lines(std::string_view text, SourceText source = {}) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  // Compilers end a line at LF, at CR LF and at a lone CR.
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-    source.lines.emplace_back(line);
-    text.remove_prefix(line.size());
-    if (!text.empty()) text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
-  }
+  for (text = without_byte_order_mark(text); !text.empty();) source.lines.push_back(as_utf8(take_line(text)));
   return std::make_shared<SourceText>(std::move(source));
 }
 
@@ -56,6 +52,7 @@ std::shared_ptr<const SourceText> Sources::text(const SourceFile& file) {
     const std::int64_t modified = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
     std::shared_ptr<const SourceText>& kept = by_path_[path];
     if (kept && kept->modified == modified) return kept;
+    if (status.st_size > kLargestSource) throw Error(ErrorKind::BadInput, "{}: File too large.", path);
     std::ifstream stream(path, std::ios::binary);
     if (!stream) throw_system_error(path);
     const std::string contents(std::istreambuf_iterator<char>(stream), {});

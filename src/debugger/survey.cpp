@@ -12,6 +12,7 @@
 #include "debugger/contents.h"
 #include "debugger/debugger.h"
 #include "debugger/focus_context.h"
+#include "debugger/overruns.h"
 #include "expr/expression.h"
 #include "expr/names.h"
 #include "stack/stack.h"
@@ -32,10 +33,14 @@ struct WouldCall {};
 // A lane's own frame with the names of another, and no way to run the program.
 class LaneContext final : public FocusContext {
  public:
-  LaneContext(Debugger& debugger, const Focus& focus, const Frame& frame, const LookupContext& place)
+  // What it reads goes into `reads`, unless that is null.
+  LaneContext(Debugger& debugger, const Focus& focus, const Frame& frame, const LookupContext& place,
+              std::shared_ptr<std::vector<MemoryRange>> reads)
       : FocusContext(debugger, focus, place),
         frame_(frame),
-        viewpoint_(frame, [&debugger, &frame] { return debugger.runtimes.work_item(frame).item; }) {}
+        viewpoint_(frame, [&debugger, &frame] { return debugger.runtimes.work_item(frame).item; }) {
+    if (reads) viewpoint_ = viewpoint_.logging_to(std::move(reads));
+  }
 
   Viewpoint viewpoint() override { return viewpoint_; }
   const Frame* frame() override { return &frame_; }
@@ -113,7 +118,11 @@ std::optional<Question> ask_elsewhere(Debugger& debugger, const Focus& first, co
 class Surveyor {
  public:
   Surveyor(Debugger& debugger, const Question& question, const PrintOptions& options, Survey& survey)
-      : debugger_(debugger), question_(question), options_(options), survey_(survey) {}
+      : debugger_(debugger),
+        question_(question),
+        options_(options),
+        survey_(survey),
+        overruns_(survey.residents.inferior->target()) {}
 
   void read(std::uint32_t resident) {
     Inferior& inferior = *survey_.residents.inferior;
@@ -126,8 +135,13 @@ class Surveyor {
                            : judge_stranger(stack);
       if (verdict.gap) return survey_.gaps[*verdict.gap].residents.push_back(resident);
       LaneContext context(debugger_, {inferior.number(), lane.thread, lane.lane, frame->level()}, *frame,
-                          question_.place);
-      record(survey_.sections[verdict.section], resident, question_.expression.evaluate(context));
+                          question_.place, overruns_.can_find() ? reads_ : nullptr);
+      reads_->clear();
+      const Value value = question_.expression.evaluate(context);
+      if (const std::optional<Overrun> overrun = overruns_.find(*reads_, value))
+        return survey_.gaps[gap_for(Reason::Failed, "It reads " + overrun->place() + ".", {})]
+            .residents.push_back(resident);
+      record(survey_.sections[verdict.section], resident, value);
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::Interrupted) throw;
       survey_.gaps[gap_for(Reason::Failed, error.what(), {})].residents.push_back(resident);
@@ -259,6 +273,8 @@ class Surveyor {
   const Question& question_;
   const PrintOptions& options_;
   Survey& survey_;
+  Overruns overruns_;
+  const std::shared_ptr<std::vector<MemoryRange>> reads_ = std::make_shared<std::vector<MemoryRange>>();
   std::map<std::tuple<Pc, const Scope*, bool>, Verdict> verdicts_;
   std::map<Pc, Verdict> strangers_;
   std::map<std::tuple<Reason, std::string, const SourceFile*, int>, std::size_t> gaps_;

@@ -1,5 +1,7 @@
 #include "stack/stack.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <limits>
 
@@ -20,6 +22,18 @@ void place_on_device(Activation& activation, const std::vector<DeviceFrame>& fra
   activation.cfa = frames[index].base;
   activation.position = std::numeric_limits<std::uint32_t>::max() - (frames.size() - index);
   activation.function = activation.place().function_entry().value_or(0);
+}
+
+// For a caller that lies no further out than its callee. A real stack does that only where it moves to
+// another, as coroutines and signal handlers do.
+bool goes_in_circles(const std::vector<std::unique_ptr<Activation>>& inner, const Activation& caller) {
+  constexpr int kMostMoves = 1000;
+  int moves = 0;
+  for (std::size_t i = 0; i < inner.size(); ++i) {
+    if (inner[i]->position == caller.position && inner[i]->function == caller.function) return true;
+    if (i > 0 && inner[i]->position < inner[i - 1]->position) ++moves;
+  }
+  return moves > kMostMoves;
 }
 
 bool starts_at(const Scope& call, FileAddress address) {
@@ -101,7 +115,14 @@ std::unique_ptr<Activation> Stack::find_caller() {
     place_on_device(*caller, device_frames_, index);
     return caller;
   }
-  if (!last_row_) return nullptr;
+  if (!last_row_) {
+    std::uint8_t code = 0;
+    if (!callee.was_interrupted() &&
+        target_.read(lane_, generic_address(callee.pc()), mutable_view_of(code)) == 0)
+      stop_reason_ =
+          fmt::format("there is no code at the return address {:#x} (corrupt stack?)", callee.pc());
+    return nullptr;
+  }
   Unwound unwound = unwind(callee, *last_row_);
   stop_reason_ = std::move(unwound.problem);
   if (!unwound.caller) return nullptr;
@@ -113,10 +134,12 @@ std::unique_ptr<Activation> Stack::find_caller() {
   const bool is_ordinary = !callee.is_signal_frame && !caller.is_signal_frame;
   if (caller.position == callee.position && caller.function == callee.function) {
     stop_reason_ = "previous frame identical to this frame (corrupt stack?)";
-  } else if (is_ordinary && caller.position < callee.position && !caller.place().symbol) {
+  } else if (caller.position <= callee.position &&
+             ((is_ordinary && caller.position < callee.position && !caller.place().symbol) ||
+              goes_in_circles(activations_, caller))) {
     stop_reason_ = "previous frame inner to this frame (corrupt stack?)";
   } else if (activations_.size() >= kMaxActivations) {
-    stop_reason_ = "too many frames (corrupt stack?)";
+    stop_reason_ = fmt::format("more than {} frames, which is the most that are read", kMaxActivations);
   }
   return stop_reason_.empty() ? std::move(unwound.caller) : nullptr;
 }

@@ -113,7 +113,10 @@ void parse_linespec(LocationSpec& spec, std::string_view text) {
   // One pair of quotes may enclose both the file and what follows it.
   const bool is_all_quoted = is_quote(text.front()) && text.find(text.front(), 1) == text.size() - 1;
   if (is_all_quoted) text = trim(text.substr(1, text.size() - 2));
-  const std::size_t colon = find_colon(text);
+  // Before a line number, all is the name of a file, whatever colons, quotes or brackets it has.
+  const std::size_t last = text.rfind(':');
+  const bool ends_in_line = last != std::string_view::npos && is_number(trim(text.substr(last + 1)));
+  const std::size_t colon = is_all_quoted && ends_in_line ? last : find_colon(text);
   if (colon < text.size()) {
     spec.file = unquote(text.substr(0, colon));
     text = trim(text.substr(colon + 1));
@@ -168,8 +171,9 @@ LocationSpec parse_location_spec(std::string_view& text) {
 }
 
 std::string LocationSpec::to_string() const {
-  const bool needs_quotes = file.find_first_of(" ,:") != std::string::npos;
-  const std::string in_file = file.empty() ? "" : needs_quotes ? "\"" + file + "\":" : file + ":";
+  const bool needs_quotes = file.find_first_of(" \t,:'\"()[]{}<>") != std::string::npos;
+  const std::string quote = !needs_quotes ? "" : contains(file, "\"") ? "'" : "\"";
+  const std::string in_file = file.empty() ? "" : quote + file + quote + ":";
   switch (kind) {
     case Kind::Line:
       return in_file + std::to_string(line);

@@ -1,8 +1,15 @@
 #include "symbols/module.h"
 
+#include <fmt/core.h>
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <array>
+#include <chrono>
+#include <unordered_map>
 
+#include "symbols/build_time.h"
+#include "symbols/damage.h"
 #include "symbols/elf/byte_reader.h"
 #include "symbols/names.h"
 #include "symbols/object_file.h"
@@ -25,7 +32,27 @@ Section to_section(const Module& module, const ElfSection& section) {
           (section.header.sh_flags & SHF_WRITE) != 0};
 }
 
+std::unordered_map<const Module*, std::int64_t>& build_times() {
+  static auto& times = *new std::unordered_map<const Module*, std::int64_t>;
+  return times;
+}
+
 }  // namespace
+
+std::int64_t modification_time(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 ? status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec
+                                          : 0;
+}
+
+std::int64_t build_time(const Module& module) {
+  return build_times().at(&module);
+}
+
+bool has_been_rebuilt(const Module& module) {
+  const std::int64_t now = module.image().contents ? 0 : modification_time(module.path());
+  return now != 0 && now != build_time(module);
+}
 
 std::string Symbol::name() const {
   const std::string demangled = demangle(linkage_name);
@@ -43,11 +70,24 @@ std::optional<Pc> CodePlace::function_entry() const {
   return symbol ? std::optional(symbol->address) : std::nullopt;
 }
 
-Module::Module(ModuleImage image) : image_(std::move(image)) {}
+Module::Module(ModuleImage image) : image_(std::move(image)) {
+  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
+  build_times()[this] = image_.contents ? now.count() : modification_time(image_.path);
+  // By the time of the first question, a build may have put another file in its place.
+  if (!image_.contents) file_ = ObjectFile::open(image_);
+}
 
-Module::~Module() = default;
+Module::~Module() {
+  build_times().erase(this);
+}
 
 const ObjectFile& Module::file() const {
+  // Some linkers write over the old program, which they can do only while it is not running.
+  if (kind() == ModuleKind::Executable && file_ && file_->elf() && !file_->elf()->is_intact()) {
+    report_damage(fmt::format("`{}' has changed; re-reading symbols.", path()));
+    build_times()[this] = modification_time(path());
+    file_ = nullptr;
+  }
   if (!file_) file_ = ObjectFile::open(image_);
   return *file_;
 }
@@ -127,7 +167,8 @@ const DebugInfo* Module::debug_info() const {
 }
 
 const Unit* Module::unit_at(Pc pc) const {
-  return debug_info() ? debug_info()->unit_at(file_address(pc)) : nullptr;
+  const DebugInfo* info = debug_info();
+  return info ? info->unit_at(file_address(pc)) : nullptr;
 }
 
 CodePlace Module::describe(Pc pc) const {

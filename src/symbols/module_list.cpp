@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "symbols/object_file.h"
 #include "symbols/type_completion.h"
 
 namespace lanedb {
@@ -46,6 +47,16 @@ const Type* find_definition(const Type& declaration) {
   return known_layout(declaration.name());
 }
 
+void require_program(const ObjectFile& file, const std::string& path) {
+  if (!file.problem().empty()) throw Error(ErrorKind::BadInput, "{}", file.problem());
+  const Elf64_Ehdr& header = file.elf()->header();
+  if (header.e_type == ET_CORE)
+    throw Error(ErrorKind::BadInput, "\"{}\" is a core file.  Please specify an executable to debug.", path);
+  if (header.e_machine != EM_X86_64 && header.e_machine != EM_CUDA)
+    throw Error(ErrorKind::BadInput, "\"{}\": not in executable format: only x86-64 programs are supported",
+                path);
+}
+
 }  // namespace
 
 ModuleList::ModuleList() {
@@ -75,8 +86,7 @@ const Module& ModuleList::add(ModuleImage image) {
 
 const Module& ModuleList::load_executable(const std::string& path) {
   const ModuleImage image{.kind = ModuleKind::Executable, .path = path};
-  const std::string problem = Module(image).problem();
-  if (!problem.empty()) throw Error(ErrorKind::BadInput, "{}", problem);
+  require_program(*ObjectFile::open(image), path);
   clear();
   return add(image);
 }

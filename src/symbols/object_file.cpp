@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "symbols/cubin/lines.h"
+#include "symbols/damage.h"
 #include "symbols/dwarf/dwarf_info.h"
 #include "symbols/elf/byte_reader.h"
 #include "symbols/elf/debug_file.h"
@@ -28,6 +30,13 @@ auto rank(const FileSymbol& symbol) {
   return std::tuple(symbol.size == 0, !symbol.is_global, symbol.name.find_first_not_of('_'));
 }
 
+bool report_unless_intact(const ElfFile* file) {
+  if (!file || file->is_intact()) return true;
+  report_damage(
+      fmt::format("\"{}\" has been overwritten; the symbols that were read from it are gone.", file->path()));
+  return false;
+}
+
 }  // namespace
 
 std::shared_ptr<const ObjectFile> ObjectFile::open(const ModuleImage& image) {
@@ -37,6 +46,7 @@ std::shared_ptr<const ObjectFile> ObjectFile::open(const ModuleImage& image) {
   static auto& opened = *new std::map<Identity, std::shared_ptr<const ObjectFile>>;
   auto& file =
       opened[{status.st_dev, status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec}];
+  if (file && file->elf() && !file->elf()->is_intact()) keep_forever(std::exchange(file, nullptr));
   if (!file) file = std::make_shared<ObjectFile>(image);
   return file;
 }
@@ -56,6 +66,7 @@ ObjectFile::ObjectFile(const ModuleImage& image) {
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::Interrupted) throw;
     problem_ = error.what();
+    if (image.kind != ModuleKind::Executable) report_damage("Could not read symbols: " + problem_);
   }
   by_address_.defer([this] { return sort_symbols(); });
 }
@@ -81,6 +92,7 @@ void ObjectFile::open_elf(const ModuleImage& image) {
 
 std::shared_ptr<const DebugInfo> ObjectFile::open_dwarf() const {
   const std::shared_ptr<const ElfFile> home = debug_file_() ? debug_file_() : elf_;
+  described_in_ = home;
   const ElfSection* entries = home->section(".debug_info");
   if (!entries) return cubin::read_bare_lines(home);
   dwarf::DwarfInfo::SymbolTest has_symbol;
@@ -89,12 +101,21 @@ std::shared_ptr<const DebugInfo> ObjectFile::open_dwarf() const {
   return std::make_shared<dwarf::DwarfInfo>(home, std::move(has_symbol));
 }
 
+bool ObjectFile::is_intact() const {
+  return report_unless_intact(elf_.get());
+}
+
+const DebugInfo* ObjectFile::debug_info() const {
+  const bool is_sound = is_intact() && (described_in_ == elf_ || report_unless_intact(described_in_.get()));
+  return is_sound ? debug_info_().get() : nullptr;
+}
+
 bool ObjectFile::contains(FileAddress address) const {
   return elf_ ? elf_->contains(address) : device_.code.contains(address);
 }
 
 std::vector<FileSymbol> ObjectFile::symbols_containing(std::string_view part) const {
-  if (elf_) return symbols_()->containing(part);
+  if (elf_) return is_intact() ? symbols_()->containing(part) : std::vector<FileSymbol>{};
   std::vector<FileSymbol> found;
   std::copy_if(device_.symbols.begin(), device_.symbols.end(), std::back_inserter(found),
                [&](const FileSymbol& symbol) { return lanedb::contains(symbol.name, part); });
@@ -102,7 +123,7 @@ std::vector<FileSymbol> ObjectFile::symbols_containing(std::string_view part) co
 }
 
 std::optional<FileSymbol> ObjectFile::find_symbol(std::string_view name) const {
-  if (elf_) return symbols_()->find(name);
+  if (elf_) return is_intact() ? symbols_()->find(name) : std::nullopt;
   for (const FileSymbol& symbol : device_.symbols)
     if (symbol.name == name) return symbol;
   return std::nullopt;
@@ -118,7 +139,7 @@ std::vector<SymbolTable::Placed> ObjectFile::sort_symbols() const {
 }
 
 std::optional<FileSymbol> ObjectFile::symbol_at(FileAddress address) const {
-  if (!contains(address)) return std::nullopt;
+  if (!contains(address) || !is_intact()) return std::nullopt;
   const std::vector<SymbolTable::Placed>& all = by_address_();
   auto next = std::upper_bound(all.begin(), all.end(), address,
                                [](FileAddress a, SymbolTable::Placed symbol) { return a < symbol.address; });
@@ -142,7 +163,7 @@ std::optional<FileSymbol> ObjectFile::symbol_at(FileAddress address) const {
 }
 
 std::optional<UnwindRow> ObjectFile::unwind_row(FileAddress address) const {
-  if (!elf_) return std::nullopt;
+  if (!elf_ || !is_intact()) return std::nullopt;
   std::optional<UnwindRow> row = eh_frame_()->row_at(address);
   return row ? row : debug_frame_()->row_at(address);
 }

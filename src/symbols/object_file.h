@@ -28,7 +28,9 @@ class ObjectFile {
   // Null for a device's program and for a file that cannot be read.
   const ElfFile* elf() const { return elf_.get(); }
   const DeviceProgram& device_program() const { return device_; }
-  const DebugInfo* debug_info() const { return debug_info_().get(); }
+  const DebugInfo* debug_info() const;
+  // False once its file has been overwritten in place. It then has no symbols.
+  bool is_intact() const;
 
   bool contains(FileAddress address) const;
   std::optional<FileSymbol> symbol_at(FileAddress address) const;
@@ -43,6 +45,7 @@ class ObjectFile {
 
   std::string problem_;
   std::shared_ptr<const ElfFile> elf_;
+  mutable std::shared_ptr<const ElfFile> described_in_;  // the file of `debug_info_`, once that is open
   DeviceProgram device_;
   Lazy<std::shared_ptr<const ElfFile>> debug_file_;
   Lazy<std::unique_ptr<SymbolTable>> symbols_;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
+#include "base/scope_exit.h"
 #include "base/text.h"
 #include "symbols/names.h"
 #include "symbols/type_completion.h"
@@ -117,6 +119,49 @@ bool same_type_within(const Type& first_alias, const Type& second_alias, int dep
       return first.size() == second.size() && first.is_signed() == second.is_signed() &&
              first.name() == second.name();
   }
+}
+
+// Finds the parts that lead back to their own record, which only damaged debug information has. Every record
+// on such a circle is at least as large as the smallest, so that one finds it without reading smaller types.
+class CircleSearch {
+ public:
+  explicit CircleSearch(const Type& record) : record_(record) {}
+
+  bool leads_back(const Type& part, int depth = 0) {
+    const Type* type = &part;
+    while (is_alias(*type) || type->kind() == TypeKind::Array) type = &type->target();
+    if (!type->is_record() || depth > kMaxDepth) return false;
+    // To look for its definition would read other units.
+    if (type->is_declaration()) return !type->name().empty() && type->name() == record_.name() && depth == 0;
+    if (type == &record_) return true;
+    if (type->spec().size < record_.spec().size || cleared_.contains(type)) return false;
+    cleared_.insert(type);
+    const auto leads = [&](const Type* inner) { return leads_back(*inner, depth + 1); };
+    const bool found = std::any_of(type->bases().begin(), type->bases().end(),
+                                   [&](const BaseClass& base) { return leads(base.type); }) ||
+                       std::any_of(type->members().begin(), type->members().end(), [&](const Member& member) {
+                         return !member.is_static && leads(member.type);
+                       });
+    if (found) cleared_.erase(type);
+    return found;
+  }
+
+ private:
+  const Type& record_;
+  std::set<const Type*> cleared_;
+};
+
+void cut_circles(const Type& record, TypeContents& contents) {
+  // Reading a part's contents comes back here.
+  static int depth = 0;
+  if (depth > kMaxDepth) return;
+  const ScopedValue deeper(depth, depth + 1);
+  static const Type& itself =
+      make_type({.kind = TypeKind::Opaque, .name = "<type that contains itself>", .size = 0});
+  CircleSearch search(record);
+  std::erase_if(contents.bases, [&](const BaseClass& base) { return search.leads_back(*base.type); });
+  for (Member& member : contents.members)
+    if (!member.is_static && search.leads_back(*member.type)) member.type = &itself;
 }
 
 }  // namespace
@@ -238,7 +283,9 @@ bool Type::is_passed_by_reference() const {
 const TypeContents& Type::contents() const {
   if (!contents_) {
     contents_ = std::make_unique<TypeContents>();
-    if (spec_.contents) *contents_ = spec_.contents();
+    TypeContents contents = spec_.contents ? spec_.contents() : TypeContents{};
+    if (is_record()) cut_circles(*this, contents);
+    *contents_ = std::move(contents);
   }
   return *contents_;
 }

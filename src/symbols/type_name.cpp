@@ -102,10 +102,12 @@ std::string parameters_of(const Type& function, bool void_if_empty, bool shows_t
   const std::vector<const Type*>& parameters = function.parameters();
   const bool hides_this = function.has_this() && !shows_this && !parameters.empty();
   std::string text;
-  for (std::size_t i = hides_this ? 1 : 0; i < parameters.size(); ++i)
+  // Functions that take each other can double the text at every level.
+  constexpr std::size_t kLongest = 1 << 16;
+  for (std::size_t i = hides_this ? 1 : 0; i < parameters.size() && text.size() < kLongest; ++i)
     text += (text.empty() ? "" : ", ") +
             type_name(qualified(*parameters[i], {.is_const = i == 0 && function.has_this()}));
-  if (function.is_variadic()) text += text.empty() ? "..." : ", ...";
+  if (function.is_variadic() || text.size() >= kLongest) text += text.empty() ? "..." : ", ...";
   if (text.empty() && void_if_empty && function.is_prototyped()) text = "void";
   return "(" + text + ")" + (hides_this ? spell(parameters[0]->resolved().target().qualifiers()) : "");
 }

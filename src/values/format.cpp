@@ -20,6 +20,14 @@ constexpr std::uint64_t kDeepest = 100;
 // How much of an array `elements unlimited` reads.
 constexpr std::uint64_t kLargestUnlimited = std::uint64_t{32} << 20;
 
+// Each level has its own limit of `elements`, so nested or damaged containers could multiply without end.
+// All levels together get this many times as much.
+constexpr std::uint64_t kPartsPerElement = 250;
+constexpr std::uint64_t kLongestText = std::uint64_t{256} << 20;
+
+// Ends the whole value, where an Error would end only one part.
+struct TooLong {};
+
 bool is_aggregate(const Type& layout) {
   return layout.is_record() || layout.kind() == TypeKind::Array;
 }
@@ -45,11 +53,13 @@ std::int64_t run_length(const Value& array, std::int64_t index) {
 
 class Formatter {
  public:
-  explicit Formatter(const PrintOptions& options) : options_(options) {}
+  explicit Formatter(const PrintOptions& options) : options_(options) {
+    options_.max_value_size = std::min(options.max_value_size, kLargestUnlimited);
+  }
 
   std::string top_level(const Value& value);
   std::string nested(const Value& value) {
-    guarded([&] { any(value); }, "<error reading variable: {}>");
+    guarded([&] { whole(value); }, "<error reading variable: {}>");
     return std::move(text_);
   }
 
@@ -59,9 +69,10 @@ class Formatter {
 
   template <typename Action>
   void guarded(Action action, fmt::format_string<const char*> message = "<error: {}>");
+  void whole(const Value& value);
   void any(const Value& value);
   std::optional<Rendering> render(const Value& value) const;
-  void rendered(const Rendering& rendering);
+  void rendered(const Value& value, const Rendering& rendering);
   void children(const Rendering& rendering);
   void reference(const Value& value);
   void array(const Value& value);
@@ -82,8 +93,10 @@ class Formatter {
   PrintOptions options_;
   std::string text_;
   std::uint64_t depth_ = 0;
+  std::uint64_t parts_ = 0;
   std::vector<const Member*> open_statics_;
   std::vector<std::pair<Address, const Type*>> open_referents_;
+  std::vector<std::pair<Address, const Type*>> open_containers_;
 };
 
 template <typename Action>
@@ -101,15 +114,28 @@ std::optional<Rendering> Formatter::render(const Value& value) const {
   return options_.printers->render(value, options_);
 }
 
+void Formatter::whole(const Value& value) {
+  try {
+    any(value);
+  } catch (const TooLong&) {
+    text_ += text_.size() > kLongestText
+                 ? "... <too long to show; lower \"print elements\" or \"print max-depth\">"
+                 : fmt::format("... <more than {} parts; raise \"print elements\" to see more>", parts_ - 1);
+  }
+}
+
 void Formatter::any(const Value& value) {
   check_interrupt();
+  if (parts_++ / kPartsPerElement >= std::max(options_.elements, PrintOptions().elements) ||
+      text_.size() > kLongestText)
+    throw TooLong();
   const Type& type = value.layout();
   if (type.is_reference()) return reference(value);
   if (value.size() <= options_.max_value_size && !(options_.summary && is_aggregate(type))) value.fetch();
   // A record with no state is not missed when it is optimised out, so a printer may still know it.
   const bool is_absent = value.is_wholly_absent() && !(is_aggregate(type) && value.has_synthetic_pointers());
   if (!is_absent || (type.is_record() && type.size() <= 1)) {
-    if (const std::optional<Rendering> rendering = render(value)) return rendered(*rendering);
+    if (const std::optional<Rendering> rendering = render(value)) return rendered(value, *rendering);
   }
   if (options_.summary && is_aggregate(type)) {
     text_ += "...";
@@ -128,7 +154,7 @@ void Formatter::any(const Value& value) {
   }
 }
 
-void Formatter::rendered(const Rendering& rendering) {
+void Formatter::rendered(const Value& value, const Rendering& rendering) {
   const ScopedValue summary(options_.summary, options_.summary && !rendering.is_brief);
   if (options_.summary && rendering.is_summary_complete) {
     text_ += "...";
@@ -141,7 +167,15 @@ void Formatter::rendered(const Rendering& rendering) {
     const ScopedValue indent(options_.indent, options_.indent - 1);
     if (depth_ < kDeepest) guarded([&] { any(*rendering.stand_in); });
   }
-  if (rendering.child && !rendering.is_summary_complete) children(rendering);
+  if (!rendering.child || rendering.is_summary_complete) return;
+  const std::pair identity(value.address().value_or(Address{}), &value.layout());
+  if (value.address() && std::count(open_containers_.begin(), open_containers_.end(), identity) != 0) {
+    text_ += rendering.summary.empty() ? "{...}" : " = {...}";
+    return;
+  }
+  open_containers_.push_back(identity);
+  const ScopeExit close([&] { open_containers_.pop_back(); });
+  children(rendering);
 }
 
 void Formatter::children(const Rendering& rendering) {
@@ -193,7 +227,7 @@ void Formatter::reference(const Value& value) {
     return;
   }
   const Value target = referent(value);
-  if (const std::optional<Rendering> rendering = render(value)) return rendered(*rendering);
+  if (const std::optional<Rendering> rendering = render(value)) return rendered(value, *rendering);
   if (options_.summary && is_aggregate(target.layout())) {
     text_ += "...";
     return;
@@ -218,8 +252,9 @@ void Formatter::array(const Value& value) {
                  : "{}";
     return;
   }
-  const std::uint64_t budget = std::max(options_.elements == kUnlimited ? kLargestUnlimited : 0,
-                                        std::min(options_.max_value_size, kLargestUnlimited));
+  if (count > value.size() / stride)
+    throw Error(ErrorKind::BadInput, "The array's length does not fit its size.");
+  const std::uint64_t budget = options_.elements == kUnlimited ? kLargestUnlimited : options_.max_value_size;
   // Elements that are each too large to read stay lazy, and are cut in their turn.
   const std::uint64_t kept = value.is_lazy() && stride <= budget ? std::min(count, budget / stride) : count;
   const Value shown = kept == count ? value : value.part(array_of(type.target(), kept), 0);
@@ -292,7 +327,7 @@ void Formatter::bases(const Value& value, VirtualBases& shown) {
     guarded([&] {
       const Value part = base_value(value, base);
       if (const std::optional<Rendering> rendering = render(part))
-        rendered(*rendering);
+        rendered(part, *rendering);
       else if (is_too_deep())
         text_ += "{...}";
       else
@@ -364,8 +399,8 @@ void Formatter::pointer_prefix(Value& value) {
     return;
   }
   if (options_.object && !value.is_partly_absent() && layout.target().resolved().is_record()) {
-    if (const std::optional<Value> whole = dynamic_object(is_pointer ? dereference(value) : value)) {
-      const Value typed = whole->as(qualified(whole->type(), layout.target().qualifiers()));
+    if (const std::optional<Value> object = dynamic_object(is_pointer ? dereference(value) : value)) {
+      const Value typed = object->as(qualified(object->type(), layout.target().qualifiers()));
       value = is_pointer ? address_of(typed) : cast(typed, reference_to(typed.type()));
     }
   }
@@ -379,11 +414,11 @@ std::string Formatter::top_level(const Value& original) {
   if (!is_absent &&
       (value.layout().is_reference() || (value.kind() == TypeKind::Pointer && !render(value)))) {
     pointer_prefix(value);
-  } else if (const std::optional<Value> whole = options_.object ? dynamic_object(value) : std::nullopt) {
-    value = *whole;
+  } else if (const std::optional<Value> object = options_.object ? dynamic_object(value) : std::nullopt) {
+    value = *object;
     text_ += "(" + value.layout().name() + ") ";
   }
-  any(value);
+  whole(value);
   return std::move(text_);
 }
 

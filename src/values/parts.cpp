@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "symbols/lookup.h"
 #include "symbols/names.h"
@@ -24,6 +25,7 @@ using Route = std::vector<Step>;
 
 void find_routes(const Type& record, std::string_view name, Route& route, std::vector<Route>& found) {
   if (route.size() > kMaxNesting || !record.is_record()) return;
+  check_interrupt();
   const std::size_t before = found.size();
   for (const Member& member : record.members()) {
     if (!member.name.empty() && member.name != name) continue;
@@ -97,6 +99,7 @@ Value static_member_value(const Value& record, const Member& member) {
 
 void collect_names(const Type& record, int depth, std::vector<std::string>& names) {
   if (depth > kMaxNesting || !record.is_record()) return;
+  check_interrupt();
   for (const Member& member : record.members()) {
     if (member.name.empty())
       collect_names(member.type->resolved(), depth + 1, names);

@@ -127,8 +127,10 @@ std::string format_member_pointer(const Value& value) {
 
 std::string format_opaque(const Value& value) {
   std::string digits;
-  for (const std::uint8_t byte : value.bytes()) digits.insert(0, fmt::format("{:02x}", byte));
-  return digits.empty() ? "<unknown type>" : "0x" + digits;
+  const ByteView bytes = value.bytes();
+  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte) digits += fmt::format("{:02x}", *byte);
+  if (!digits.empty()) return "0x" + digits;
+  return value.layout().name().starts_with('<') ? value.layout().name() : "<unknown type>";
 }
 
 }  // namespace

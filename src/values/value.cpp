@@ -4,12 +4,21 @@
 
 #include "base/error.h"
 #include "values/bits.h"
+#include "values/size_limit.h"
 
 namespace lanedb {
 namespace {
 
 // Beyond this, a size is far more likely to be garbage than something that the user wants copied.
 constexpr std::uint64_t kLargestFetch = std::uint64_t{64} << 20;
+constexpr std::uint64_t kLargestAllowed = std::uint64_t{1} << 30;
+std::uint64_t largest_copy = kLargestFetch;
+
+void check_size(std::uint64_t size) {
+  if (size <= largest_copy) return;
+  throw Error(ErrorKind::Usage, "value requires {} bytes, which is more than max-value-size{}", size,
+              largest_copy == kLargestAllowed ? " can allow" : "");
+}
 
 // Widens the low `bits` of `bytes` to all of it.
 void extend(Bytes& bytes, unsigned bits, bool is_signed) {
@@ -24,6 +33,10 @@ std::uint8_t missing_bits(const Value::Contents& contents, std::uint64_t index) 
 
 }  // namespace
 
+void allow_copies_of(std::uint64_t size) {
+  largest_copy = std::clamp(size, kLargestFetch, kLargestAllowed);
+}
+
 Value::Value() : type_(&builtin_type(BuiltinType::Void)) {
   static const auto nothing = std::make_shared<const Contents>(Contents{Bytes(1)});
   contents_ = nothing;
@@ -36,8 +49,7 @@ Value Value::at(const Type& type, Address address, Viewpoint viewpoint) {
 }
 
 Value Value::of(const Type& type, Bytes bytes, Viewpoint viewpoint) {
-  if (type.size() > kLargestFetch)
-    throw Error(ErrorKind::Usage, "value requires {} bytes, which is more than max-value-size", type.size());
+  check_size(type.size());
   bytes.resize(type.size());
   return of(type, Contents{std::move(bytes), {}, {{}, {}}}, std::move(viewpoint));
 }
@@ -63,8 +75,7 @@ Value Value::failed(const Type& type, const std::string& message) {
 
 void Value::fetch() const {
   if (contents_) return;
-  if (size() > kLargestFetch)
-    throw Error(ErrorKind::Usage, "value requires {} bytes, which is more than max-value-size", size());
+  check_size(size());
   Bytes bytes(kind() == TypeKind::Function || kind() == TypeKind::Void ? 0 : size());
   if (bit_size_ == 0) {
     viewpoint_.read(*address_, bytes);

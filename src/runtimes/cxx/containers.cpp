@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <unordered_set>
 
 #include "base/error.h"
 #include "base/interrupt.h"
@@ -18,8 +19,6 @@ constexpr std::uint64_t kMostBytes = std::uint64_t{1} << 47;
 // A red-black tree's node: colour, parent, left, right; then the element.
 constexpr std::uint64_t kParent = 8, kLeft = 16, kRight = 24, kTreeHeader = 32;
 constexpr int kTallestTree = 128;
-// A forward_list has no size, and a cycle in it must end somewhere.
-constexpr std::uint64_t kLongestUnsizedList = 1 << 20;
 
 void require(bool is_sound, const Value& container) {
   if (!is_sound && !container.viewpoint().is_type_only())
@@ -45,25 +44,46 @@ Container contiguous(const Value& container, const Value& data, std::uint64_t si
 }
 
 // Remembers the last node, so that going through all of them takes linear time.
+struct Cursor {
+  std::uint64_t index = 0;
+  std::uint64_t node = 0;
+  std::unordered_set<std::uint64_t> passed;  // the first few, to notice a circle
+};
+
+// `end` is the node that follows the last: a part of the container, which holds no element.
 Container linked(const Value& container, std::uint64_t size, std::uint64_t first,
-                 std::function<std::uint64_t(std::uint64_t)> next, const Type& type, std::uint64_t header) {
-  require(size < kMostBytes / 16 && (size == 0 || first != 0), container);
-  const auto cursor = std::make_shared<std::pair<std::uint64_t, std::uint64_t>>(0, first);
+                 std::function<std::uint64_t(std::uint64_t)> next, const Type& type, std::uint64_t header,
+                 std::uint64_t end = 0) {
+  constexpr std::size_t kMostRemembered = 1 << 16;
+  require(size < kMostBytes / 16 && (size == 0 || (first != 0 && first != end)), container);
+  const auto cursor = std::make_shared<Cursor>(Cursor{0, first});
   return {.size = size, .at = [=, &type](std::uint64_t index) {
-            if (index < cursor->first) *cursor = {0, first};
-            for (; cursor->first < index && !container.viewpoint().is_type_only(); ++cursor->first) {
+            if (index < cursor->index) *cursor = {0, first};
+            for (; cursor->index < index && !container.viewpoint().is_type_only(); ++cursor->index) {
               check_interrupt();
-              cursor->second = next(cursor->second);
-              require(cursor->second != 0 && cursor->second != first, container);
+              if (cursor->index < kMostRemembered) cursor->passed.insert(cursor->node);
+              const std::uint64_t node = next(cursor->node);
+              require(node != 0 && node != end && !cursor->passed.contains(node), container);
+              cursor->node = node;
             }
-            return node_element(container, type, cursor->second, header);
+            return node_element(container, type, cursor->node, header);
           }};
+}
+
+// A short string lies in the object itself, where a longer one keeps its capacity.
+bool fits_its_storage(const Value& string, const Value& data, std::uint64_t length) {
+  constexpr std::uint64_t kStorage = 16;
+  if (!string.address() || string.is_partly_absent() || string.size() != 2 * kStorage) return true;
+  if (to_unsigned(data) == string.address()->offset + kStorage)
+    return length < kStorage / std::max<std::uint64_t>(data.layout().target().size(), 1);
+  return length <= to_unsigned(string.part(builtin_type(BuiltinType::UnsignedLong), kStorage));
 }
 
 Container read_string(const Value& value) {
   const Value data = member(value, {"_M_dataplus", "_M_p"});
   // The old ABI keeps the length in front of the characters.
   const std::optional<Value> length = find_member(value, "_M_string_length");
+  require(!length || fits_its_storage(value, data, to_unsigned(*length)), value);
   return contiguous(value, data, length ? to_unsigned(*length) : word(value, to_unsigned(data) - 24));
 }
 
@@ -144,15 +164,20 @@ Container read_list(const Value& value) {
   const Value header = member(value, {"_M_impl", "_M_node"});
   return linked(
       value, to_unsigned(member(header, "_M_size")), to_unsigned(member(header, "_M_next")),
-      [value](std::uint64_t node) { return word(value, node); }, template_type(value.type(), 0), 16);
+      [value](std::uint64_t node) { return word(value, node); }, template_type(value.type(), 0), 16,
+      header.address().value_or(Address{}).offset);
 }
 
 Container read_forward_list(const Value& value) {
   const std::uint64_t first = to_unsigned(member(value, {"_M_impl", "_M_head", "_M_next"}));
   std::uint64_t size = 0;
-  for (std::uint64_t node = first; node != 0 && size <= kLongestUnsizedList; node = word(value, node), ++size)
+  // A circle comes back to a mark that is moved at every power of two.
+  for (std::uint64_t node = first, mark = 0; node != 0; node = word(value, node), ++size) {
     check_interrupt();
-  require(size <= kLongestUnsizedList, value);
+    require(node != mark, value);
+    if (value.viewpoint().is_type_only()) break;
+    if ((size & (size - 1)) == 0) mark = node;
+  }
   return linked(
       value, size, first, [value](std::uint64_t node) { return word(value, node); },
       template_type(value.type(), 0), 8);
@@ -176,7 +201,7 @@ Container read_tree(const Value& value) {
       value, to_unsigned(member(header, "_M_node_count")),
       to_unsigned(member(header, {"_M_header", "_M_left"})),
       [value](std::uint64_t node) { return tree_successor(value, node); }, template_type(tree.type(), 1),
-      kTreeHeader);
+      kTreeHeader, member(header, "_M_header").address().value_or(Address{}).offset);
 }
 
 Container read_hash_table(const Value& value) {

@@ -1,6 +1,7 @@
 #include "runtimes/cxx/printers.h"
 
 #include "base/error.h"
+#include "base/recursion.h"
 #include "runtimes/cxx/containers.h"
 #include "runtimes/cxx/wrappers.h"
 #include "values/convert.h"
@@ -55,6 +56,7 @@ Rendering render_container(const Value& value, const PrintOptions& options) {
 
 // "std::optional<std::string>", not the defaults that the compiler spells out.
 std::string short_name(const Type& type) {
+  check_stack("The type");
   if (is_instance(type, "std::basic_string") && type.resolved().name().find("<char,") != std::string::npos)
     return "std::string";
   if (is_instance(type, "std::vector")) return "std::vector<" + short_name(template_type(type, 0)) + ">";
@@ -102,7 +104,10 @@ Rendering render_variant(const Value& value, const PrintOptions& /*options*/) {
                          [content](std::uint64_t) { return content->value; });
 }
 
-Rendering render_atomic(const Value& value, const PrintOptions& options) {
+Rendering render_atomic(const Value& value, const PrintOptions& outer) {
+  if (outer.max_depth == 0) return {with_first_argument(value) + " = {...}"};
+  PrintOptions options = outer;
+  options.max_depth = std::min(outer.max_depth, PrintOptions().max_depth) - 1;
   return {fmt::format("{} = {{ {} }}", with_first_argument(value),
                       format_nested(*wrapped_value(value), options))};
 }

@@ -23,6 +23,21 @@ void add_nested_axes(const NumbaType& nested, ArrayView& view) {
   view.item = &nested.item();
 }
 
+void check_header(const Value& array, const ArrayView& view) {
+  constexpr Int128 kAddressSpace = Int128{1} << 47;
+  const std::optional<Value> count = find_member(array, "nitems");
+  if (count && !view.axes.empty()) {
+    count->fetch();
+    if (!count->is_partly_absent() && to_unsigned(*count) != view.size())
+      throw Error(ErrorKind::BadInput, "The array's shape is damaged.");
+  }
+  for (const Axis& axis : view.axes) {
+    const Int128 reach = Int128{axis.extent - 1} * axis.stride;
+    if (reach > kAddressSpace || reach < -kAddressSpace)
+      throw Error(ErrorKind::BadInput, "The array's strides are damaged.");
+  }
+}
+
 }  // namespace
 
 ArrayView ArrayView::of(const Value& array, const NumbaType& type) {
@@ -47,6 +62,7 @@ ArrayView ArrayView::of(const Value& array, const NumbaType& type) {
     if (view.axes[i].extent < 0 || __builtin_mul_overflow(count, view.axes[i].extent, &count))
       throw Error(ErrorKind::BadInput, "The array's shape is damaged.");
   }
+  if (count > 0 && !array.viewpoint().is_type_only()) check_header(array, view);
   return view;
 }
 

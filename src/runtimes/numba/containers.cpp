@@ -58,7 +58,8 @@ Table read_dict(const Value& value, const NumbaType& type, std::uint64_t limit) 
   const auto header = viewpoint.read<DictHeader>(to_address(member(value, "data")));
   const auto keys = viewpoint.read<DictKeys>(generic_address(header.keys));
   require(keys.key_size == type.items[0]->size() && keys.value_size == type.items[1]->size() &&
-              header.used <= keys.entry_count && keys.entry_count < kMaxLength && keys.entry_size > 0,
+              header.used <= keys.entry_count && keys.entry_count <= keys.size && keys.size < kMaxLength &&
+              keys.entry_size >= 8 + keys.key_size + keys.value_size && keys.entry_size < kMaxLength,
           value);
   Table table{header.used};
   for (std::uint64_t i = 0; i < keys.entry_count && table.entries.size() < std::min(limit, table.size); ++i) {
@@ -112,7 +113,9 @@ std::optional<Sequence> as_sequence(const Value& value, const NumbaType& type) {
   }
   if (type.kind == Kind::TypedList) {
     const auto header = viewpoint.read<ListHeader>(to_address(member(value, "data")));
-    require(header.item_size == type.item().size() && header.length < kMaxLength, value);
+    require(header.item_size == type.item().size() && header.length <= header.allocated &&
+                header.length < kMaxLength,
+            value);
     return in_memory(type.item(), generic_address(header.items), header.length, viewpoint);
   }
   if (type.kind != Kind::List) return std::nullopt;

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "base/scope_exit.h"
 #include "base/text.h"
 #include "runtimes/numba/array_repr.h"
 #include "runtimes/numba/containers.h"
@@ -55,7 +56,7 @@ class Repr {
       case Kind::Record:
         return tuple_text(fields(value, type, false));
       case Kind::Instance:
-        return type.label + "(" + join(fields(attributes_of(value, type), type.item(), true), ", ") + ")";
+        return instance(value, type);
       case Kind::Range:
       case Kind::Slice:
         return bounds(value, type.kind);
@@ -65,6 +66,15 @@ class Repr {
         const std::optional<Text> text = read_text(value, type, options_.elements);
         return text ? quoted(*text, type) : scalar(value, type);
     }
+  }
+
+  // Instances can refer to each other.
+  std::string instance(const Value& value, const NumbaType& type) {
+    constexpr std::uint64_t kDeepest = 100;
+    if (depth_ >= std::min(options_.max_depth, kDeepest) || (depth_ > 0 && !take_room()))
+      return type.label + "(...)";
+    const ScopedValue deeper(depth_, depth_ + 1);
+    return type.label + "(" + join(fields(attributes_of(value, type), type.item(), true), ", ") + ")";
   }
 
   std::string scalar(const Value& value, const NumbaType& type) const {
@@ -145,6 +155,7 @@ class Repr {
 
   const PrintOptions& options_;
   std::uint64_t room_;
+  std::uint64_t depth_ = 0;
 };
 
 // For an editor to unfold.

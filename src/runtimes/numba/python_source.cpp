@@ -6,6 +6,7 @@
 #include <fstream>
 #include <iterator>
 
+#include "base/lines.h"
 #include "base/text.h"
 #include "symbols/names.h"
 
@@ -68,12 +69,14 @@ std::optional<PythonSource> PythonSource::read(const std::string& path) {
 }
 
 PythonSource::PythonSource(std::string_view text) {
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  text = without_byte_order_mark(text);
   Scanner scanner;
-  for (std::string_view line : split(text, '\n')) {
-    if (line.ends_with('\r')) line.remove_suffix(1);
+  while (!text.empty()) {
+    std::string_view line = take_line(text);
+    // A form feed, which some editors put between sections, is no indentation.
+    while (line.starts_with('\f')) line.remove_prefix(1);
     const bool begins_statement = scanner.is_between_statements();
-    Line& added = lines_.emplace_back(Line{scanner.strip(line)});
+    Line& added = lines_.emplace_back(Line{scanner.strip(as_utf8(line))});
     if (begins_statement && !trim(added.code).empty())
       added.indent = static_cast<int>(added.code.find_first_not_of(" \t"));
   }

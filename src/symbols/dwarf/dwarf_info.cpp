@@ -1,11 +1,15 @@
 #include "symbols/dwarf/dwarf_info.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "base/parallel.h"
 #include "base/text.h"
 #include "symbols/cubin/names.h"
+#include "symbols/damage.h"
 #include "symbols/dwarf/name_filter.h"
+#include "symbols/dwarf/unit_headers.h"
 #include "symbols/elf/byte_reader.h"
 #include "symbols/elf/debug_file.h"
 #include "symbols/names.h"
@@ -19,6 +23,11 @@ using namespace std::string_view_literals;
 constexpr std::size_t kLongestInlineName = 3;
 // Other producers may put any name there. That is looked for only where it costs next to nothing.
 constexpr std::size_t kSmallSection = 1 << 20;
+
+// A file's image is our own copy.
+MutableByteView writable(ByteView bytes) {
+  return {const_cast<std::uint8_t*>(bytes.data()), bytes.size()};
+}
 
 }  // namespace
 
@@ -37,11 +46,25 @@ DwarfInfo::DwarfInfo(std::shared_ptr<const ElfFile> file, SymbolTest has_symbol)
 std::vector<const DwarfUnit*> DwarfInfo::open() const {
   std::vector<const DwarfUnit*> units;
   dwarf_ = file_->libelf() ? dwarf_begin_elf(file_->libelf(), DWARF_C_READ, nullptr) : nullptr;
-  if (!dwarf_) return units;
+  if (!dwarf_ || file_->contents(".debug_abbrev").empty()) {
+    report_damage(fmt::format("The debug information in \"{}\" cannot be read.", file_->path()));
+    return units;
+  }
+  if (const auto offset = mend_unit_headers(writable(file_->contents(".debug_info")),
+                                            file_->contents(".debug_abbrev").size()))
+    report_damage(
+        fmt::format("The debug information in \"{}\" is damaged after offset {:#x}; a unit may be missing.",
+                    file_->path(), *offset));
   keep_forever(shared_from_this());
   if (supplement_() && supplement_()->libelf())
     supplement_dwarf_ = dwarf_begin_elf(supplement_()->libelf(), DWARF_C_READ, nullptr);
   if (supplement_dwarf_) dwarf_setalt(dwarf_, supplement_dwarf_);
+  if (const ByteView link = file_->contents(".gnu_debugaltlink"); !link.empty() && !supplement_dwarf_) {
+    report_damage(
+        fmt::format("could not find '.gnu_debugaltlink' file {} for {}", string_at(link, 0), file_->path()));
+    // libdw would open it by itself, even if it belongs to another build.
+    writable(link).front() = 0;
+  }
   add_units(dwarf_, units);
   if (supplement_dwarf_) add_units(supplement_dwarf_, units);
   return units;

@@ -1,11 +1,14 @@
 #include "symbols/dwarf/dwarf_unit.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <array>
 
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "symbols/damage.h"
 #include "symbols/dwarf/dwarf_info.h"
 #include "symbols/elf/byte_reader.h"
 #include "symbols/names.h"
@@ -72,10 +75,19 @@ DwarfUnit::DwarfUnit(const DwarfInfo& owner, Dwarf_CU* unit) : owner_(owner) {
 
 Die DwarfUnit::read_root() const {
   Dwarf_Die split{};
-  if (!is_skeleton_ ||
+  if (!is_skeleton_) return skeleton_;
+  const SourceFile file =
+      make_source_file(std::string(skeleton_.own(version_ >= 5 ? DW_AT_dwo_name : DW_AT_GNU_dwo_name).text()),
+                       skeleton_.own(DW_AT_comp_dir).text());
+  // Opening a pipe would wait for ever.
+  struct stat status {};
+  if ((stat(file.path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) ||
       dwarf_cu_info(skeleton_.unit(), nullptr, nullptr, nullptr, &split, nullptr, nullptr, nullptr) != 0 ||
-      !split.addr)
+      !split.addr) {
+    lanedb::report_damage(
+        fmt::format("Could not find DWO CU {}: it is missing, damaged or from another build.", file.path));
     return skeleton_;
+  }
   owner_.join_split_unit(split.cu, *this);
   return Die(split);
 }
@@ -193,7 +205,17 @@ void DwarfUnit::read_indexes(std::span<const DwarfUnit* const> units) {
     const auto& [unit, bytes] = waiting[number];
     unit->index_.emplace(bytes, unit->owner_.file());
   });
-  for (const auto& [unit, bytes] : waiting) unit->index_->finish(unit->root().unit(), unit->owner_.file());
+  for (const auto& [unit, bytes] : waiting) {
+    unit->index_->finish(unit->root().unit(), unit->owner_.file());
+    if (unit->index_->is_damaged) unit->report_damage();
+  }
+}
+
+void DwarfUnit::report_damage() const {
+  const std::string_view name = root().name();
+  lanedb::report_damage(
+      fmt::format("The debug information of {} in \"{}\" is damaged; parts of it are left out.",
+                  name.empty() ? "a unit" : name, owner_.file().path()));
 }
 
 const UnitIndex& DwarfUnit::index() const {

@@ -53,6 +53,8 @@ class DwarfUnit final : public Unit, public ExpressionContext {
   Die entry_at(std::uint64_t key) const { return {root().unit(), key}; }
   bool is_skeleton() const { return is_skeleton_; }
   bool is_c() const { return info().language == Language::C || info().language == Language::OpenCl; }
+  // Warns the user, once.
+  void report_damage() const;
   UnitBytes bytes() const;
   LineProgram line_program() const;
   void amend(LineAmendment amendment) const;

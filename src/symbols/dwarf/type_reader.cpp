@@ -119,7 +119,9 @@ std::optional<Bytes> constant_value(const Die& die, const Type& type) {
 const Type& TypeReader::type_of(const Die& die) {
   const Attribute attribute = die[DW_AT_type];
   const Die target = attribute.reference();
-  return attribute && !target ? damaged_type() : type(target);
+  if (!attribute || target.tag() != 0) return type(target);
+  owner_.unit_of(die.unit()).report_damage();
+  return damaged_type();
 }
 
 const Type& TypeReader::type(const Die& die) {

@@ -22,7 +22,9 @@ class Indexer {
     if (unit.root >= unit.whole.size()) return;
     Entry root;
     scanner_.read(unit.whole.data() + unit.root, root);
-    walk(root, {});
+    const Place end = unit.whole.data() + unit.whole.size();
+    const bool has_rest = std::any_of(walk(root, {}), end, [](std::uint8_t byte) { return byte != 0; });
+    index_.is_damaged = index_.is_damaged || has_rest || root.tag == 0;
   }
 
  private:
@@ -42,6 +44,8 @@ class Indexer {
     if (!parent.has_children || ++position.depth > kMaxNesting) return scanner_.skip(parent);
     Entry child;
     for (scanner_.read(parent.end, child); child.tag != 0;) scanner_.read(visit(child, position), child);
+    // A list ends with a single zero, where a code that is unknown takes the rest of the unit.
+    if (child.end - child.start > 1) index_.is_damaged = true;
     return child.end;
   }
 

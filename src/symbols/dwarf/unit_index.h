@@ -33,6 +33,7 @@ struct UnitIndex {
   std::vector<Container> containers;  // in the order of the unit
   std::vector<std::uint64_t> imports;
   RangeMap<std::uint64_t> functions;
+  bool is_damaged = false;  // its entries end before the unit does
 
   // What is left to finish().
   struct Unread {

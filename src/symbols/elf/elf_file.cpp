@@ -11,8 +11,10 @@
 
 #include "base/error.h"
 #include "base/scope_exit.h"
+#include "symbols/damage.h"
 #include "symbols/elf/byte_reader.h"
 #include "symbols/elf/inflated_image.h"
+#include "symbols/elf/mapped_file.h"
 
 namespace lanedb {
 namespace {
@@ -29,10 +31,6 @@ ByteView data_of(Elf_Scn* section) {
 
 }  // namespace
 
-void ElfFile::Unmap::operator()(void* start) const {
-  munmap(start, size);
-}
-
 ElfFile::ElfFile(const std::string& path) : path_(path) {
   const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (fd < 0) throw_system_error(path);
@@ -40,13 +38,11 @@ ElfFile::ElfFile(const std::string& path) : path_(path) {
   struct stat status {};
   if (fstat(fd, &status) != 0) throw_system_error(path);
   if (!S_ISREG(status.st_mode) || status.st_size == 0) throw_bad_format(path, "file format not recognized");
-  const auto size = static_cast<std::size_t>(status.st_size);
-  // Writable, because relocations are applied in place.
-  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
-  if (start == MAP_FAILED) throw_system_error(path);
-  mapping_ = {start, Unmap{size}};
-  image_ = {static_cast<std::uint8_t*>(start), size};
+  mapping_ = std::make_unique<MappedFile>(fd, status.st_size, path);
+  image_ = mapping_->bytes();
   parse();
+  mapping_->watch(image_.first(sizeof header_));
+  if (const ElfSection* note = section(".note.gnu.build-id")) mapping_->watch(stored(*note));
 }
 
 ElfFile::ElfFile(std::string name, ByteView contents)
@@ -58,6 +54,10 @@ ElfFile::~ElfFile() {
   elf_end(libelf_);
 }
 
+bool ElfFile::is_intact() const {
+  return !mapping_ || mapping_->is_intact();
+}
+
 MutableByteView ElfFile::slice(std::uint64_t offset, std::uint64_t size) const {
   if (offset > image_.size()) return {};
   return image_.subspan(offset, std::min(size, image_.size() - offset));
@@ -65,6 +65,9 @@ MutableByteView ElfFile::slice(std::uint64_t offset, std::uint64_t size) const {
 
 void ElfFile::parse() {
   header_ = load<Elf64_Ehdr>(image_);
+  if (as_text(image_).starts_with("#!"))
+    throw_bad_format(path_,
+                     "file format not recognized.  It is a script: debug its interpreter, with --args.");
   if (std::memcmp(header_.e_ident, ELFMAG, SELFMAG) != 0)
     throw_bad_format(path_, "file format not recognized");
   if (header_.e_ident[EI_CLASS] != ELFCLASS64 || header_.e_ident[EI_DATA] != ELFDATA2LSB)
@@ -74,6 +77,7 @@ void ElfFile::parse() {
   if (std::any_of(sections_.begin(), sections_.end(), std::mem_fn(&ElfSection::is_compressed)))
     inflated_ = std::make_unique<InflatedImage>(*this);
   read_segments();
+  check_extents();
   if (!is_relocatable() || header_.e_machine != EM_X86_64) return;
   for (const ElfSection& section : sections_)
     if (section.header.sh_type == SHT_RELA) relocate(section);
@@ -102,6 +106,7 @@ void ElfFile::read_segments() {
     segments_.push_back({{FileAddress{header.p_vaddr}, FileAddress{header.p_vaddr + header.p_memsz}},
                          slice(header.p_offset, header.p_filesz),
                          (header.p_flags & PF_X) != 0});
+    segments_.back().is_cut = segments_.back().contents.size() < header.p_filesz;
   }
   const bool has_segments = !segments_.empty();
   for (const ElfSection& section : sections_) {
@@ -112,6 +117,18 @@ void ElfFile::read_segments() {
   if (!code_.empty()) return;
   for (const Segment& segment : segments_)
     if (segment.is_code) code_.push_back(segment.range);
+}
+
+void ElfFile::check_extents() const {
+  if (header_.e_shoff != 0 && sections_.size() < std::max<std::size_t>(header_.e_shnum, 1))
+    return report_damage(fmt::format("\"{}\" is truncated: its table of sections is incomplete.", path_));
+  for (const ElfSection& section : sections_) {
+    const Elf64_Shdr& header = section.header;
+    if (section.index == 0 || header.sh_type == SHT_NOBITS || stored(section).size() == header.sh_size)
+      continue;
+    return report_damage(
+        fmt::format("\"{}\" is damaged: section {} reaches past the end of the file.", path_, section.name));
+  }
 }
 
 void ElfFile::relocate(const ElfSection& relocations) {
@@ -204,14 +221,14 @@ bool ElfFile::is_code(FileAddress address) const {
 std::size_t ElfFile::read(FileAddress address, MutableByteView bytes) const {
   // The padding between sections is not the program's, and address 0 of a PIE must stay unreadable.
   const Segment* segment = segment_at(address);
-  if (!segment || (!sections_.empty() && !section_at(address))) return 0;
+  if (!segment || (!sections_.empty() && !section_at(address)) || !is_intact()) return 0;
   const std::uint64_t offset = raw(address) - raw(segment->range.begin);
   const std::size_t size = std::min<std::uint64_t>(bytes.size(), raw(segment->range.end) - raw(address));
   const ByteView stored =
       segment->contents.subspan(std::min<std::uint64_t>(offset, segment->contents.size()));
   std::fill_n(bytes.begin(), size, 0);
   std::copy_n(stored.begin(), std::min(size, stored.size()), bytes.begin());
-  return size;
+  return segment->is_cut ? std::min(size, stored.size()) : size;
 }
 
 ByteView ElfFile::build_id() const {

@@ -16,6 +16,7 @@ struct Elf;
 namespace lanedb {
 
 class InflatedImage;
+class MappedFile;
 
 struct ElfSection {
   std::string_view name;
@@ -46,6 +47,8 @@ class ElfFile {
   ByteView image() const { return image_; }
   const Elf64_Ehdr& header() const { return header_; }
   bool is_relocatable() const { return header_.e_type == ET_REL; }
+  // False, for good, once the file has been overwritten or cut short in its place. Cheap.
+  bool is_intact() const;
 
   std::span<const ElfSection> sections() const { return sections_; }
   // One with contents. ".debug_x" also finds ".zdebug_x".
@@ -74,21 +77,19 @@ class ElfFile {
     FileRange range;
     ByteView contents;  // what is not zero-filled
     bool is_code = false;
-  };
-  struct Unmap {
-    std::size_t size;
-    void operator()(void* start) const;
+    bool is_cut = false;  // the file ends before its contents do
   };
 
   void parse();
   void read_sections();
   void read_segments();
+  void check_extents() const;
   void relocate(const ElfSection& relocations);
   MutableByteView slice(std::uint64_t offset, std::uint64_t size) const;
   const Segment* segment_at(FileAddress address) const;
 
   std::string path_;
-  std::unique_ptr<void, Unmap> mapping_{nullptr, Unmap{0}};
+  std::unique_ptr<MappedFile> mapping_;
   Bytes copy_;
   MutableByteView image_;
   Elf64_Ehdr header_{};

@@ -1,5 +1,6 @@
 #include "symbols/elf/inflated_image.h"
 
+#include <fmt/core.h>
 #include <libdeflate.h>
 #include <sys/mman.h>
 #include <zstd.h>
@@ -8,6 +9,7 @@
 #include <cstring>
 
 #include "base/parallel.h"
+#include "symbols/damage.h"
 #include "symbols/elf/byte_reader.h"
 
 namespace lanedb {
@@ -86,8 +88,9 @@ void InflatedImage::fill(Part& part) {
                       ? ZSTD_decompress(place.data(), place.size(), part.stored.data(), part.stored.size()) ==
                             place.size()
                       : true;
-  // libdw must not read half of it.
-  if (!*part.is_sound) std::fill(place.begin(), place.end(), 0);
+  // libdw must not read half of it. A damaged header may claim gigabytes, which are best left untouched.
+  const auto is_used = [](std::uint8_t byte) { return byte != 0; };
+  if (!*part.is_sound) std::replace_if(place.begin(), place.end(), is_used, 0);
   file_.release(part.stored);
 }
 
@@ -95,6 +98,9 @@ ByteView InflatedImage::contents(const ElfSection& section) {
   if (image_.empty()) return {};
   Part& part = parts_[section.index];
   fill(part);
+  if (!*part.is_sound || (part.size == 0 && section.is_compressed()))
+    report_damage(
+        fmt::format("\"{}\" is damaged: section {} cannot be decompressed.", file_.path(), section.name));
   return *part.is_sound ? image_.subspan(part.offset, part.size) : ByteView{};
 }
 

@@ -141,6 +141,10 @@ void backtrace(Session& session, std::string_view text) {
   }
   if (frame != nullptr) {
     note_more_frames(session);
+  } else if (last != nullptr && last->level() + 1 == session.view->backtrace_limit &&
+             last->caller() != nullptr) {
+    if (session.interpreter.from_terminal())
+      session.console.write("(More stack frames follow; \"set backtrace limit\" hides them.)\n");
   } else if (last != nullptr && last->caller() == nullptr && !stack.stop_reason().empty()) {
     session.console.print("Backtrace stopped: {}\n", stack.stop_reason());
   }

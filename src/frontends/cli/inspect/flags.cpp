@@ -86,7 +86,9 @@ void ApplyFlags::run(Session& session, const std::string& heading, std::string_v
     if (continues) console.print("{}\n", error.what());
     return;
   }
-  if (!output.empty()) console.print("{}{}", shown_heading, output);
+  if (output.empty()) return;
+  console.write(shown_heading);
+  console.write_raw(output);
 }
 
 NameQuery::NameQuery(std::string_view text) {

@@ -8,6 +8,7 @@
 #include "expr/syntax.h"
 #include "frontends/cli/inspect/commands.h"
 #include "frontends/cli/interpreter/arguments.h"
+#include "frontends/cli/interpreter/paths.h"
 #include "frontends/cli/interpreter/rank.h"
 #include "frontends/cli/view/memory_text.h"
 #include "frontends/cli/view/value_text.h"
@@ -28,6 +29,8 @@ void examine_memory(Session& session, std::string_view text) {
   session.interpreter.repeat_as("x");
   view.last_examined = format;
   print_memory(session, address, format);
+  if (format.count > 0 && format.letter != 'i')
+    warn_of_overrun(session, address, view.next_address->offset - address.offset);
 }
 
 struct Search {
@@ -135,8 +138,8 @@ Bytes module_to_dump(Session& session, std::string_view address) {
 }
 
 // Callers read first, so that a bad range leaves the file as it was.
-void write_file(std::string_view name, const Bytes& bytes) {
-  const std::string path = expand_rank(parse_path(name));
+void write_file(const std::string& name, const Bytes& bytes) {
+  const std::string path = expand_rank(name);
 
   std::FILE* file = std::fopen(path.c_str(), "wbe");
   if (file == nullptr) throw_system_error(path);
@@ -145,7 +148,7 @@ void write_file(std::string_view name, const Bytes& bytes) {
 }
 
 void dump(Session& session, bool is_value, std::string_view text) {
-  const std::string_view name = take_word(text);
+  const std::string name = take_path(text);
   if (name.empty()) throw Error(ErrorKind::Usage, "Missing filename.");
   write_file(name, bytes_to_dump(session, is_value, text));
 }
@@ -153,7 +156,7 @@ void dump(Session& session, bool is_value, std::string_view text) {
 void dump_module(Session& session, std::string_view text) {
   const std::string_view address = take_word(text);
   if (text.empty()) throw Error(ErrorKind::Usage, "Usage: maintenance jit dump ADDRESS FILE");
-  write_file(text, module_to_dump(session, address));
+  write_file(parse_path(text), module_to_dump(session, address));
 }
 
 }  // namespace

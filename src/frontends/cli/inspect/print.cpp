@@ -35,7 +35,7 @@ void print(Session& session, std::string_view text, bool shows_void) {
   take_options(text, flags);
   const Format format = take_format(text).value_or(Format{});
   check_value_format(format, "print");
-  const Value value = session.evaluate(text.empty() ? "$" : text);
+  const Value value = evaluate_to_show(session, text.empty() ? "$" : text);
   if (format.letter != 0) session.view->last_examined.letter = format.letter;
   if (!shows_void && value.kind() == TypeKind::Void) return;
   session.console.print("{}\n", record_value(session, value, format));
@@ -46,7 +46,7 @@ void output(Session& session, std::string_view text) {
   const Format format = take_format(text).value_or(Format{});
   check_value_format(format, "output");
   if (text.empty()) throw Error(ErrorKind::Usage, "Argument required (expression to compute).");
-  session.console.write(format_value(session.evaluate(text), print_options(session, format)));
+  session.console.write(format_value(evaluate_to_show(session, text), print_options(session, format)));
 }
 
 void assign_variable(Session& session, std::string_view text) {
@@ -200,7 +200,7 @@ void add_print_commands(Session& session) {
              .usage = "\"FORMAT\", EXPR...",
              .help = "Show values as C's printf does.\n\"%V\" shows any value as \"print\" would.",
              .completes = Completes::Expression,
-             .run = [&](std::string_view text) { session.console.write(printf_text(session, text)); }});
+             .run = [&](std::string_view text) { session.console.write_raw(printf_text(session, text)); }});
   table.add({.name = "eval",
              .usage = "\"FORMAT\", EXPR...",
              .help = "Run the command that \"printf\" would print.",

@@ -2,6 +2,7 @@
 #include "debugger/debugger.h"
 #include "frontends/cli/inspect/commands.h"
 #include "frontends/cli/view/view_state.h"
+#include "values/size_limit.h"
 
 namespace lanedb::cli {
 namespace {
@@ -60,6 +61,7 @@ void add_limits(Session& session) {
                          [&options] {
                            if (options.max_value_size < 16)
                              throw Error(ErrorKind::Usage, "max-value-size must be at least 16 bytes.");
+                           allow_copies_of(options.max_value_size);
                          },
                      .describe =
                          [&options] {

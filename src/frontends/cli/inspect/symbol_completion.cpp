@@ -94,6 +94,14 @@ Completion complete_expression(Session& session, std::string_view text) {
 
 Completion complete_location(Session& session, std::string_view text) {
   if (text.starts_with('*') || contains(text, " if ")) return complete_expression(session, text);
+  // Within quotes, a file's name may have any characters.
+  if ((text.starts_with('"') || text.starts_with('\'')) &&
+      text.find(text.front(), 1) == std::string_view::npos) {
+    Completion files{1};
+    add_names(session, text.substr(1), CompletionKind::SourceFile, files);
+    if (files.candidates.size() == 1) files.candidates.front() += {text.front(), ':'};
+    if (!files.candidates.empty()) return files;
+  }
   Completion found{name_start(text, ".-/")};
   const std::string_view word = text.substr(found.start);
   const std::string_view before = text.substr(0, found.start);

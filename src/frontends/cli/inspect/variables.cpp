@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "debugger/debugger.h"
+#include "debugger/doubts.h"
 #include "frontends/cli/inspect/commands.h"
 #include "frontends/cli/inspect/flags.h"
 #include "frontends/cli/view/value_text.h"
@@ -41,6 +42,8 @@ void print_variables(Session& session, const Frame& frame, bool are_arguments, c
       are_arguments ? session.debugger.arguments(frame) : session.debugger.locals(frame);
   PrintOptions options = print_options(session);
   options.indent = indent;
+  const std::vector<std::string> unassigned =
+      are_arguments ? std::vector<std::string>{} : unassigned_locals(session.debugger, frame);
   std::string text;
   for (std::size_t index = 0; index < variables.size(); ++index) {
     const auto& [name, value] = variables[index];
@@ -48,9 +51,13 @@ void print_variables(Session& session, const Frame& frame, bool are_arguments, c
     if (!query.type_text.empty() && !query.type.matches(type_name(value.type()))) continue;
     const std::string note = are_arguments ? "" : shadow_note(frame, variables, index);
     if (!session.view->prints_shadowed && note.ends_with("shadowed>")) continue;
+    std::string remarks = session.view->prints_shadowed ? note : "";
+    if (!note.ends_with("shadowed>") && !value.is_wholly_absent() &&
+        std::count(unassigned.begin(), unassigned.end(), name) != 0)
+      remarks += "\t<not yet assigned>";
     text += fmt::format("{}{} = {}{}\n", std::string(2 * static_cast<std::size_t>(indent), ' '),
                         console.styled(Style::Variable, name), format_nested(value, options),
-                        session.view->prints_shadowed ? console.styled(Style::Metadata, note) : "");
+                        console.styled(Style::Metadata, remarks));
   }
   if (text.empty() && !query.is_quiet) {
     const bool is_filtered = !query.name_text.empty() || !query.type_text.empty();

@@ -9,11 +9,11 @@
 
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "base/lines.h"
 #include "base/scope_exit.h"
 
 namespace lanedb::cli {
 namespace {
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::size_t kLargestFile = std::size_t{256} << 20;
 
 bool ends_in_lone_backslash(std::string_view line) {
@@ -23,16 +23,17 @@ bool ends_in_lone_backslash(std::string_view line) {
 }  // namespace
 
 TextInput::TextInput(std::string text) : text_(std::move(text)) {
-  if (text_.starts_with(kByteOrderMark)) position_ = kByteOrderMark.size();
+  position_ = text_.size() - without_byte_order_mark(text_).size();
 }
 
 std::optional<std::string> TextInput::read_line(const std::string&) {
   if (position_ >= text_.size()) return std::nullopt;
-  const std::size_t end = std::min(text_.find_first_of("\r\n", position_), text_.size());
-  std::string line = text_.substr(position_, end - position_);
-  position_ = end + (text_.compare(end, 2, "\r\n") == 0 ? 2 : 1);
+  std::string_view rest = std::string_view(text_).substr(position_);
+  const std::string_view line = take_line(rest);
+  position_ = text_.size() - rest.size();
   ++line_number_;
-  return line;
+  // As in GDB, a NUL ends the command.
+  return std::string(line.substr(0, line.find('\0')));
 }
 
 std::optional<std::string> read_joined_line(Input& input, const std::string& prompt) {
@@ -55,6 +56,8 @@ std::string read_text_file(const std::string& path) {
   while (true) {
     check_interrupt();
     const ssize_t count = read(file, buffer.data(), buffer.size());
+    if (count == 0 && (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")))
+      throw Error(ErrorKind::BadInput, "{}: The file is in UTF-16; save it as UTF-8.", path);
     if (count == 0) return text;
     if (count < 0 && errno != EINTR) throw_system_error(path);
     if (count > 0) text.append(buffer.data(), count);

@@ -7,10 +7,12 @@
 #include "debugger/debugger.h"
 #include "expr/expression.h"
 #include "frontends/cli/interpreter/arguments.h"
+#include "frontends/cli/interpreter/paths.h"
 #include "frontends/cli/interpreter/rank.h"
 #include "frontends/cli/lanes/array_files.h"
 #include "frontends/cli/lanes/commands.h"
 #include "frontends/cli/lanes/plot.h"
+#include "frontends/cli/view/value_text.h"
 
 namespace lanedb::cli {
 namespace {
@@ -55,7 +57,9 @@ Value evaluate_array(Session& session, std::string_view text) {
 NumericArray select(Session& session, std::string_view expression, const Selection& selection) {
   if (expression.empty())
     throw Error(ErrorKind::Usage, "Argument required (an array, container, accessor or POINTER@COUNT).");
-  NumericArray array(session.debugger, evaluate_array(session, expression), selection.member);
+  const Value value = evaluate_array(session, expression);
+  NumericArray array(session.debugger, value, selection.member);
+  if (value.address() && value.is_assignable()) warn_of_overrun(session, *value.address(), value.size());
   if (selection.columns) array.fold(static_cast<std::uint64_t>(*selection.columns));
   if (array.may_be_stale()) session.console.warning("This is the host's copy: a device may have newer data.");
   return array;
@@ -82,31 +86,18 @@ void plot(Session& session, std::string_view text) {
   take_flags(session, text, selection);
   const NumericArray array = select(session, text, selection);
   const std::string picture = plot_text(array, canvas_of(session.console));
-  session.console.print("{}{}: {}{}\n{}", session.console.styled(Style::Variable, text),
+  session.console.print("{}{}: {}{}\n", session.console.styled(Style::Variable, text),
                         selection.member.empty() ? "" : fmt::format(", member {}", selection.member),
                         shape_text(array),
-                        array.element().kind() == TypeKind::Complex ? ", by magnitude" : "", picture);
-}
-
-// Up to the first blank that is not quoted or escaped.
-std::string take_path(std::string_view& text) {
-  std::size_t end = 0;
-  for (char quote = 0; end < text.size() && (quote != 0 || !contains(" \t", text.substr(end, 1))); ++end) {
-    if (text[end] == '\\' && quote != '\'')
-      ++end;
-    else if (quote == 0 ? contains("\"'", text.substr(end, 1)) : text[end] == quote)
-      quote = quote == 0 ? text[end] : '\0';
-  }
-  const std::string_view word = text.substr(0, end);
-  text = trim(text.substr(word.size()));
-  return expand_rank(parse_path(word));
+                        array.element().kind() == TypeKind::Complex ? ", by magnitude" : "");
+  session.console.write_raw(picture);
 }
 
 void save(Session& session, std::string_view text) {
   Selection selection;
   take_flags(session, text, selection);
   if (text.empty()) throw Error(ErrorKind::Usage, "Arguments required (a file and an array).");
-  const std::string path = take_path(text);
+  const std::string path = expand_rank(take_path(text));
   check_array_file_name(path);
   take_flags(session, text, selection);
   const NumericArray array = select(session, text, selection);

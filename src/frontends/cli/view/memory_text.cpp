@@ -48,7 +48,7 @@ Address strings_before(const Viewpoint& viewpoint, Address address, std::int64_t
   for (; count > 0; --count) {
     check_interrupt();
     address.offset -= size;
-    while (!ends_a_string(address.offset - size)) address.offset -= size;
+    for (; !ends_a_string(address.offset - size); address.offset -= size) check_interrupt();
   }
   return address;
 }

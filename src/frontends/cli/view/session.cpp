@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "debugger/debugger.h"
 #include "frontends/cli/view/view_state.h"
+#include "symbols/damage.h"
 #include "values/convert.h"
 
 namespace lanedb::cli {
@@ -12,9 +13,13 @@ Session::Session(Debugger& debugger, Interpreter& interpreter)
       interpreter(interpreter),
       console(interpreter.console),
       commands(interpreter.commands),
-      view(std::make_unique<ViewState>()) {}
+      view(std::make_unique<ViewState>()) {
+  set_damage_listener([this](const std::string& message) { console.warning(message); });
+}
 
-Session::~Session() = default;
+Session::~Session() {
+  set_damage_listener({});
+}
 
 Value Session::evaluate(std::string_view expression) const {
   return debugger.evaluate(expression, debugger.focus());

@@ -1,15 +1,16 @@
 #include "frontends/cli/view/source_text.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "debugger/debugger.h"
 #include "debugger/sources.h"
 #include "frontends/cli/view/highlighter.h"
 #include "frontends/cli/view/view_state.h"
+#include "symbols/build_time.h"
+#include "symbols/lookup.h"
 
 namespace lanedb::cli {
 namespace {
@@ -62,6 +63,7 @@ std::string source_lines_text(Session& session, const SourceFile& file, int firs
   }
   std::string text;
   for (int number = first; number <= std::min(last, count); ++number) {
+    check_interrupt();
     const std::string line = with_visible_controls(source->lines[number - 1]);
     text += fmt::format("{}\t{}\n", number, highlighter ? highlighter->colour(line) : line);
   }
@@ -81,17 +83,29 @@ std::string source_line_text(Session& session, SourceLine line) {
 }
 
 void warn_if_source_is_newer(Session& session, const SourceFile& file, const Module* module) {
-  struct stat binary {};
-  if (module == nullptr || module->image().contents || stat(module->path().c_str(), &binary) != 0) return;
+  if (module == nullptr) return;
   std::int64_t modified = 0;
   try {
     modified = session.debugger.sources().text(file)->modified;
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::Interrupted) throw;
   }
-  if (modified / 1'000'000'000 > binary.st_mtime &&
-      session.view->sources_warned_of.insert(fmt::format("{} {}", modified, file.path)).second)
-    session.console.warning("Source file is more recent than executable.");
+  // A checkout or a copy gives files their times in any order, within about a second.
+  constexpr std::int64_t kSecond = 1'000'000'000;
+  const auto is_newer_than = [&](const Module& code) {
+    return code.image().contents ? modified > build_time(code)
+                                 : modified / kSecond > build_time(code) / kSecond;
+  };
+  // A SYCL kernel is loaded at run time, but was compiled along with the program.
+  const Module* program = session.debugger.host().modules().executable();
+  if (module->image().contents && program != nullptr && is_newer_than(*program) &&
+      !file.name.ends_with(".py") && !find_source_files(*program, file.path).empty())
+    module = program;
+  if (!is_newer_than(*module) ||
+      !session.view->sources_warned_of.insert(fmt::format("{} {}", modified, file.path)).second)
+    return;
+  session.console.warning(module->image().contents ? "Source file has changed since this code was compiled."
+                                                   : "Source file is more recent than executable.");
 }
 
 }  // namespace lanedb::cli

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/visible.h"
 #include "debugger/debugger.h"
 #include "target/target.h"
 #include "values/convert.h"
@@ -94,7 +95,7 @@ std::string named_target_id(const Session& session, ThreadKey thread) {
 std::string named_target_id(const Inferior& inferior, ThreadId thread) {
   const std::string id = inferior.target()->describe(thread).target_id;
   const std::string name = inferior.thread_name(thread);
-  return name.empty() ? id : fmt::format("{} \"{}\"", id, name);
+  return name.empty() ? id : fmt::format("{} \"{}\"", id, visible(name));
 }
 
 std::string describe_thread(const Session& session, const Focus& focus, bool with_name) {

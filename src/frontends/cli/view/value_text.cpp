@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "debugger/debugger.h"
+#include "debugger/doubts.h"
 
 namespace lanedb::cli {
 
@@ -52,6 +53,17 @@ PrintOptions print_options(const Session& session, const Format& format) {
   options.format = format.letter;
   options.raw = options.raw || format.raw;
   return options;
+}
+
+Value evaluate_to_show(Session& session, std::string_view text) {
+  const DoubtedValue result = evaluate_with_doubts(session.debugger, text, session.debugger.focus());
+  for (const std::string& doubt : result.doubts) session.console.warning(doubt);
+  return result.value;
+}
+
+void warn_of_overrun(Session& session, Address start, std::uint64_t size) {
+  const std::string doubt = doubt_about(session.debugger, session.debugger.focus(), {start, size});
+  if (!doubt.empty()) session.console.warning(doubt);
 }
 
 std::string record_value(Session& session, const Value& value, const Format& format) {

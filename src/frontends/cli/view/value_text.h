@@ -20,4 +20,9 @@ std::string record_value(Session& session, const Value& value, const Format& for
 // "0x401136 <main+4>", with colour.
 std::string address_text(const Session& session, std::uint64_t address);
 
+// Session::evaluate(), with a warning if the value is not this work-item's own.
+Value evaluate_to_show(Session& session, std::string_view text);
+// Warns if this memory leaves a buffer of the selected device.
+void warn_of_overrun(Session& session, Address start, std::uint64_t size);
+
 }  // namespace lanedb::cli
