@@ -32,6 +32,8 @@ std::vector<std::jthread> start_threads(std::size_t count, const std::function<v
   sigset_t all;
   sigset_t previous;
   sigfillset(&all);
+  // A fault that is blocked cannot be handled.
+  for (const int fault : {SIGBUS, SIGSEGV}) sigdelset(&all, fault);
   pthread_sigmask(SIG_SETMASK, &all, &previous);
   try {
     while (threads.size() < count)

@@ -64,7 +64,7 @@ std::shared_ptr<const cli::Setting> find_setting(const cli::CommandTable& table,
 }  // namespace
 
 void add_command_primitives(Host& host) {
-  host.add("write", [&host](const std::string& text) { host.session.console.write(text); });
+  host.add("write", [&host](const std::string& text) { host.session.console.write_raw(text); });
   host.add("write_error", [&host](const std::string& line) { host.session.console.error(line); });
   host.add("flush", [&host] { host.session.console.flush(); });
   host.add("read_line",
