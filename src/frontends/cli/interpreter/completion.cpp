@@ -1,37 +1,16 @@
 #include "frontends/cli/interpreter/completion.h"
 
-#include <dirent.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/scope_exit.h"
 #include "base/text.h"
 #include "frontends/cli/interpreter/interpreter.h"
+#include "frontends/cli/interpreter/paths.h"
 
 namespace lanedb::cli {
 namespace {
 using Node = CommandTable::Node;
 constexpr auto kNone = std::string_view::npos;
-
-std::vector<std::string> files_beginning(std::string_view path) {
-  const std::string_view stem = base_name(path);
-  const std::string folder(path.substr(0, path.size() - stem.size()));
-  const std::string real_folder = folder.empty() ? "./" : expand_home(folder);
-  std::vector<std::string> found;
-  DIR* listing = opendir(real_folder.c_str());
-  if (listing == nullptr) return found;
-  const ScopeExit close_listing([&] { closedir(listing); });
-  while (const dirent* entry = readdir(listing)) {
-    const std::string name = entry->d_name;
-    if (!name.starts_with(stem) || (name.starts_with('.') && stem.empty())) continue;
-    struct stat status {};
-    const bool is_folder = stat((real_folder + name).c_str(), &status) == 0 && S_ISDIR(status.st_mode);
-    found.push_back(folder + name + (is_folder ? "/" : ""));
-  }
-  return found;
-}
 
 // Positions are counted from the start of the whole line.
 class Completer {
@@ -92,7 +71,8 @@ class Completer {
           return command(interpreter_.commands.root(), dashes + 4);
         return command(*interpreter_.commands.find("set"), position);
       case Completes::File:
-        return {last_word, files_beginning(line_.substr(last_word))};
+        position += last_path_start(line_.substr(position));
+        return {position, complete_path(line_.substr(position))};
       case Completes::Location:
       case Completes::Expression:
         if (!interpreter_.hooks.complete) break;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
 #include "base/error.h"
 #include "base/interrupt.h"
@@ -23,12 +24,15 @@ bool terminal_can_edit() {
 }
 
 std::optional<std::string> read_plain_line() {
+  // A line ends at LF, CR LF or a lone CR, and what follows a CR cannot be waited for.
+  static bool follows_return = false;
   std::string line;
   while (true) {
     const int byte = read_input_byte();
     if (byte == kInterrupted) check_interrupt();
     if (byte == kEndOfInput && line.empty()) return std::nullopt;
-    if (byte == kEndOfInput || byte == '\n') break;
+    if (std::exchange(follows_return, byte == '\r') && byte == '\n') continue;
+    if (byte == kEndOfInput || byte == '\n' || byte == '\r') break;
     if (byte >= 0) line += static_cast<char>(byte);
   }
   return TextInput(line).read_line("").value_or("");

@@ -265,7 +265,7 @@ void add_script_commands(Interpreter& interpreter) {
   table.add({.name = "echo",
              .usage = "TEXT",
              .help = "Print a text, with C's escapes and no newline of its own.",
-             .run = [&](std::string_view text) { interpreter.console.write(unescape(text)); }});
+             .run = [&](std::string_view text) { interpreter.console.write_raw(unescape(text)); }});
   table.add_setting({.name = "trace-commands",
                      .help = "Whether each command is shown before it runs.",
                      .shown = "State of command tracing is {}.",
