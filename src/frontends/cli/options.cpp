@@ -1,61 +1,18 @@
 #include "frontends/cli/options.h"
 
 #include <getopt.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include <functional>
+#include <algorithm>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "frontends/cli/flags/flags.h"
+#include "frontends/cli/interpreter/rank.h"
 
 namespace lanedb::cli {
 namespace {
-
-struct Flag {
-  std::vector<const char*> names;
-  bool takes_value = false;
-  std::function<void(const std::string& value)> apply;
-};
-
-std::vector<Flag> flags_of(Options& options, bool& saw_args) {
-  const auto set = [](auto& variable, auto value) {
-    return [&variable, value](const std::string&) { variable = value; };
-  };
-  const auto keep = [](std::string& variable) {
-    return [&variable](const std::string& value) { variable = value; };
-  };
-  const auto step = [](std::vector<StartupStep>& steps, bool is_file) {
-    return [&steps, is_file](const std::string& value) { steps.push_back({is_file, value}); };
-  };
-  return {
-      {{"args"}, false, set(saw_args, true)},
-      {{"check"}, false, set(options.is_check, true)},
-      {{"report"}, true, keep(options.report)},
-      {{"pid", "p"}, true, keep(options.pid)},
-      {{"core", "c"}, true, keep(options.core_file)},
-      {{"exec", "e", "se"}, true, keep(options.program)},
-      {{"quiet", "q", "silent"}, false, set(options.is_quiet, true)},
-      {{"eval-command", "ex"}, true, step(options.steps, false)},
-      {{"command", "x"}, true, step(options.steps, true)},
-      {{"init-eval-command", "iex"}, true, step(options.early_steps, false)},
-      {{"init-command", "ix"}, true, step(options.early_steps, true)},
-      {{"batch"}, false, set(options.is_batch, true)},
-      {{"batch-silent"}, false, [&](const std::string&) { options.is_batch = options.is_silent = true; }},
-      {{"nx", "n", "nh"}, false, set(options.reads_init_file, false)},
-      {{"nowindows", "nw"}, false, [](const std::string&) {}},
-      {{"cd"}, true, keep(options.working_directory)},
-      {{"tty", "t"}, true, keep(options.terminal)},
-      {{"directory", "d"},
-       true,
-       [&](const std::string& value) { options.source_directories.push_back(value); }},
-      {{"return-child-result"}, false, set(options.returns_child_result, true)},
-      {{"gdb"}, false, set(options.imitates_gdb, true)},
-      {{"interpreter", "i"}, true, keep(options.interpreter)},
-      {{"help", "h"}, false, set(options.action, Options::Action::Help)},
-      {{"version", "v"}, false, set(options.action, Options::Action::Version)},
-      {{"configuration"}, false, set(options.action, Options::Action::Configuration)},
-  };
-}
 
 bool exists(const std::string& path) {
   return access(path.c_str(), F_OK) == 0;
@@ -79,7 +36,7 @@ void take_operands(std::vector<std::string> operands, Options& options) {
   const std::string& word = operands.front();
   if (is_process_id(word))
     options.pid = word;
-  else if (exists(word) || (!options.working_directory.empty() && !word.starts_with('/')))
+  else if (exists(expand_rank(word)) || (!options.working_directory.empty() && !word.starts_with('/')))
     options.core_file = word;
   else
     throw Error(ErrorKind::Usage, "{}: No such file or directory. {}", word, kHint);
@@ -97,19 +54,69 @@ void settle_check(Options& options, const std::vector<std::string>& operands) {
   options.reads_init_file = false;
 }
 
+// A file whose name only looks like a pattern is still found.
+void expand_existing(std::string& path) {
+  if (!exists(path) || exists(expand_rank(path))) path = expand_rank(path);
+}
+
+void expand_ranks(Options& options) {
+  options.report = expand_rank(options.report);
+  for (std::string* path : {&options.core_file, &options.terminal, &options.console}) expand_existing(*path);
+  for (std::vector<StartupStep>* steps : {&options.early_steps, &options.steps})
+    for (StartupStep& step : *steps)
+      if (step.is_file) expand_existing(step.text);
+}
+
+bool has_no_input() {
+  struct stat input {};
+  struct stat nothing {};
+  return fstat(STDIN_FILENO, &input) != 0 ||
+         (stat("/dev/null", &nothing) == 0 && S_ISCHR(input.st_mode) && input.st_rdev == nothing.st_rdev);
+}
+
+void settle_job(Options& options) {
+  if (options.action != Options::Action::Debug) return;
+  if (!options.ranks.empty() &&
+      (options.program.empty() || !options.pid.empty() || !options.core_file.empty()))
+    throw Error(ErrorKind::Usage, "`--rank' needs a program to start, and no process id or core file");
+  if (!options.console.empty() && options.interpreter != "console")
+    throw Error(ErrorKind::Usage, "`--console' does not go with `--interpreter'");
+  if (job_rank() && options.interpreter == "console" && options.console.empty() && !options.is_batch &&
+      has_no_input())
+    options.is_batch = options.lacks_prompt = true;
+}
+
 }  // namespace
+
+bool lists_rank(std::string_view list, int rank, std::optional<int> job_size) {
+  bool is_listed = false;
+  for (const std::string_view item : split(list, ',')) {
+    const std::vector<std::string_view> ends = split(item, '-');
+    const auto first = ends.empty() ? std::nullopt : parse_integer(trim(ends.front()));
+    const auto last = ends.empty() ? std::nullopt : parse_integer(trim(ends.back()));
+    if (ends.size() > 2 || !first || !last || *last < *first)
+      throw Error(ErrorKind::Usage, "\"{}\" is not a list of ranks, such as 2 or 0,4-7", list);
+    if (job_size && *last >= *job_size)
+      throw Error(ErrorKind::Usage, "there is no rank {}: the job's last is {}", *last, *job_size - 1);
+    is_listed = is_listed || (*first <= rank && rank <= *last);
+  }
+  return is_listed;
+}
 
 Options parse_options(std::vector<std::string> words) {
   constexpr int kOperand = 1;
   constexpr int kFirstFlag = 256;
   Options options{.imitates_gdb = !words.empty() && contains(base_name(words.front()), "gdb")};
-  bool saw_args = false;
-  const std::vector<Flag> flags = flags_of(options, saw_args);
+  std::vector<const Flag*> flags;
   std::vector<option> table;
-  for (std::size_t index = 0; index < flags.size(); ++index) {
-    for (const char* name : flags[index].names) {
-      table.push_back({name, flags[index].takes_value ? required_argument : no_argument, nullptr,
-                       kFirstFlag + static_cast<int>(index)});
+  for (const FlagGroup& group : flag_groups()) {
+    for (const Flag& flag : group.flags) {
+      for (const char* name : flag.names) {
+        table.push_back({name + std::string_view(name).find_first_not_of('-'),
+                         flag.value.empty() ? no_argument : required_argument, nullptr,
+                         kFirstFlag + static_cast<int>(flags.size())});
+      }
+      flags.push_back(&flag);
     }
   }
   table.push_back({});
@@ -118,7 +125,7 @@ Options parse_options(std::vector<std::string> words) {
 
   std::vector<std::string> operands;
   optind = 0;
-  while (!saw_args) {
+  while (!options.has_arguments) {
     // The "-" keeps operands in their places, and the ":" leaves the messages to us.
     const int found =
         getopt_long_only(static_cast<int>(argv.size()), argv.data(), "-:", table.data(), nullptr);
@@ -127,7 +134,7 @@ Options parse_options(std::vector<std::string> words) {
       operands.emplace_back(optarg);
       if (options.is_check) break;
     } else if (found >= kFirstFlag) {
-      flags[found - kFirstFlag].apply(optarg != nullptr ? optarg : "");
+      flags[found - kFirstFlag]->apply(options, optarg != nullptr ? optarg : "");
     } else if (found == ':') {
       throw Error(ErrorKind::Usage, "option '{}' requires an argument", words[optind - 1]);
     } else {
@@ -136,7 +143,7 @@ Options parse_options(std::vector<std::string> words) {
   }
   operands.insert(operands.end(), words.begin() + std::min<std::size_t>(optind, words.size()), words.end());
   settle_check(options, operands);
-  if (!saw_args && (!options.is_check || operands.empty())) {
+  if (!options.has_arguments && (!options.is_check || operands.empty())) {
     take_operands(std::move(operands), options);
   } else if (operands.empty()) {
     throw Error(ErrorKind::Usage, "`--args' specified but no program specified");
@@ -146,6 +153,8 @@ Options parse_options(std::vector<std::string> words) {
   }
   if (!options.pid.empty() && !options.core_file.empty())
     throw Error(ErrorKind::Usage, "Can't attach to process and specify a core file at the same time.");
+  expand_ranks(options);
+  settle_job(options);
   return options;
 }
 

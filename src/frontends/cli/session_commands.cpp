@@ -10,6 +10,7 @@
 #include "frontends/cli/inspect/commands.h"
 #include "frontends/cli/interpreter/builtins.h"
 #include "frontends/cli/interpreter/help.h"
+#include "frontends/cli/job.h"
 #include "frontends/cli/run/run_commands.h"
 #include "target/target.h"
 #include "values/convert.h"
@@ -79,6 +80,7 @@ void add_all_commands(Session& session, const Options& options) {
   add_inspect_commands(session);
   add_check_commands(session);
   add_cuda_commands(session);
+  add_job_settings(session, options);
   add_fixed_settings(table);
   connect_hooks(session);
   table.add(

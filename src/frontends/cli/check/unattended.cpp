@@ -1,10 +1,16 @@
 #include "frontends/cli/check/unattended.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
+#include <functional>
 
 #include "base/error.h"
 #include "base/scope_exit.h"
@@ -19,6 +25,8 @@
 namespace lanedb::cli {
 namespace {
 
+constexpr char kUnfinished[] = "the run did not end";
+
 // As a compiler names a place: by a path that leads there from the current folder.
 std::string position_text(const HostSite& site) {
   if (site.line == 0) return site.function;
@@ -30,8 +38,12 @@ std::string position_text(const HostSite& site) {
 
 class UnattendedRun final : private Observer {
  public:
-  explicit UnattendedRun(Session& session)
-      : console_(session.console), debugger_(session.debugger), execution_(session.debugger.execution()) {}
+  // `keep` is given what has been found so far, now and then, in case lanedb is killed.
+  UnattendedRun(Session& session, std::function<void(const CheckOutcome&)> keep)
+      : console_(session.console),
+        debugger_(session.debugger),
+        execution_(session.debugger.execution()),
+        keep_(std::move(keep)) {}
 
   CheckOutcome run() {
     Observer& usual = debugger_.observer();
@@ -67,7 +79,10 @@ class UnattendedRun final : private Observer {
     }
     if (stop.reason == Stop::Reason::Interrupted || stop.signal.signal == SIGINT)
       throw Error(ErrorKind::Interrupted, "the run was interrupted");
-    if (stop.reason == Stop::Reason::Finding) print(execution_.findings().report_of(stop));
+    if (stop.reason == Stop::Reason::Finding) {
+      keep_findings();
+      print(execution_.findings().report_of(stop));
+    }
     if (stop.reason != Stop::Reason::Signal) return true;
     if (stop.focus.inferior != 1) {
       print(outcome_.reports.emplace_back(describe_fault(stop)));
@@ -76,6 +91,14 @@ class UnattendedRun final : private Observer {
       execution_.set_signal(stop.signal.signal);
     }
     return true;
+  }
+
+  // Less often as they grow, since each time writes them all.
+  void keep_findings() {
+    const std::vector<FindingReport>& found = execution_.findings().all();
+    if (found.size() <= kept_ + kept_ / 16) return;
+    kept_ = found.size();
+    keep_({.reports = found, .problems = {kUnfinished}});
   }
 
   void note_exit(const Exited& exit) {
@@ -139,6 +162,8 @@ class UnattendedRun final : private Observer {
   Console& console_;
   Debugger& debugger_;
   Execution& execution_;
+  std::function<void(const CheckOutcome&)> keep_;
+  std::size_t kept_ = 0;
   CheckOutcome outcome_;
   HostSite last_signal_site_;
   bool has_run_kernel_ = false;
@@ -168,6 +193,11 @@ bool write_report(Console& console, const std::string& path, const CheckOutcome&
   return false;
 }
 
+bool is_regular(int file) {
+  struct stat status {};
+  return fstat(file, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 }  // namespace
 
 void choose_unattended_checks(Session& session) {
@@ -178,9 +208,22 @@ void choose_unattended_checks(Session& session) {
 }
 
 int run_unattended(Session& session, const std::string& report_path) {
+  const int claim = open(report_path.c_str(), O_WRONLY | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666);
+  const ScopeExit release([claim] {
+    if (claim >= 0) close(claim);
+  });
+  // Where files cannot be locked, it is taken to be ours.
+  if (is_regular(claim) && flock(claim, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    session.console.error(fmt::format(
+        "lanedb: error: another lanedb is writing {}. In a job, put %r in the name.", report_path));
+    return kNotChecked;
+  }
   // This finds a bad path before a long run, and leaves no old report behind if lanedb is killed.
-  if (!write_report(session.console, report_path, {.problems = {"the run did not end"}})) return kNotChecked;
-  const CheckOutcome outcome = UnattendedRun(session).run();
+  if (!write_report(session.console, report_path, {.problems = {kUnfinished}})) return kNotChecked;
+  const auto keep = [&](const CheckOutcome& so_far) {
+    if (is_regular(claim)) write_report(session.console, report_path, so_far);
+  };
+  const CheckOutcome outcome = UnattendedRun(session, keep).run();
   print_summary(session.console, outcome);
   if (!write_report(session.console, report_path, outcome)) return kNotChecked;
   if (!outcome.reports.empty()) return 1;

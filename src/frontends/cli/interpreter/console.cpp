@@ -11,6 +11,8 @@
 #include "base/scope_exit.h"
 #include "base/text.h"
 #include "base/visible.h"
+#include "frontends/cli/interpreter/rank.h"
+#include "frontends/cli/interpreter/rank_output.h"
 
 namespace lanedb::cli {
 namespace {
@@ -56,11 +58,16 @@ std::string_view colour_of(Style style) {
 
 bool terminal_shows_colour() {
   const char* term = std::getenv("TERM");
+  // Open MPI reads a rank's output from a pseudo-terminal, wherever it then goes.
+  if (job_rank() && !isatty(STDIN_FILENO)) return false;
   return isatty(STDOUT_FILENO) && term != nullptr && std::string_view(term) != "dumb";
 }
 
 void put(std::string_view text, std::FILE* stream) {
-  std::fwrite(text.data(), 1, text.size(), stream);
+  if (rank_output().is_marked() && (stream == stdout || stream == stderr))
+    rank_output().write(text, stream == stderr);
+  else
+    std::fwrite(text.data(), 1, text.size(), stream);
 }
 
 }  // namespace
@@ -81,6 +88,7 @@ Console::Console() : is_colour_terminal_(terminal_shows_colour()) {
 Console::~Console() {
   stop_log();
   flush();
+  rank_output().finish();
 }
 
 void Console::write(std::string_view text) {
@@ -181,11 +189,12 @@ void Console::warning(std::string_view message) {
 
 void Console::flush() {
   std::fflush(stdout);
+  rank_output().flush();
   if (log_ != nullptr) std::fflush(log_);
 }
 
 bool Console::is_broken() const {
-  return std::ferror(stdout) != 0;
+  return std::ferror(stdout) != 0 || rank_output().is_broken();
 }
 
 std::string Console::styled(Style style, std::string_view text) const {
@@ -228,8 +237,9 @@ void Console::capture(std::string& text, const std::function<void()>& action) {
 }
 
 void Console::start_log(const std::string& path, bool overwrite, bool redirect) {
-  std::FILE* file = std::fopen(path.c_str(), overwrite ? "we" : "ae");
-  if (file == nullptr) throw_system_error(path);
+  const std::string own_path = expand_rank(path);
+  std::FILE* file = std::fopen(own_path.c_str(), overwrite ? "we" : "ae");
+  if (file == nullptr) throw_system_error(own_path);
   stop_log();
   log_ = file;
   log_redirects_ = redirect;
