@@ -12,6 +12,7 @@
 #include "control/run.h"
 #include "debugger/debugger.h"
 #include "debugger/findings.h"
+#include "symbols/build_time.h"
 #include "target/calls.h"
 #include "values/convert.h"
 
@@ -71,6 +72,8 @@ void Execution::launch() {
     throw Error(ErrorKind::Usage,
                 "No executable file specified.\nUse the \"file\" or \"exec-file\" command.");
   kill();
+  if (const Module* old = debugger_.host().modules().executable(); old != nullptr && has_been_rebuilt(*old))
+    debugger_.observer().on_notice(fmt::format("`{}' has changed; re-reading symbols.", old->path()));
   LaunchSpec spec = launch_spec;
   spec.program = debugger_.program();
   for (const std::unique_ptr<Runtime>& runtime : debugger_.runtimes.all()) runtime->begin_process(&spec);

@@ -126,6 +126,12 @@ std::size_t Device::write(LaneRef lane, Address address, ByteView bytes) {
   return link_->process().write({}, generic_address(pointer), bytes);
 }
 
+std::vector<Buffer> Device::buffers() {
+  std::vector<Buffer> all;
+  for (const abi::Array<std::uint8_t>& one : link_->allocations()) all.push_back({one.address, one.count});
+  return all;
+}
+
 Pc Device::pc(LaneRef lane) {
   const Thread& thread = get(lane.thread);
   if (!LaneMask(thread.record.active).contains(lane.lane)) return lane_of(lane).pc();

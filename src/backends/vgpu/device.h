@@ -9,6 +9,7 @@
 #include "backends/vgpu/engine_link.h"
 #include "backends/vgpu/lane.h"
 #include "backends/vgpu/launch_log.h"
+#include "target/buffers.h"
 #include "target/calls.h"
 #include "target/site_filter.h"
 #include "target/timeline.h"
@@ -27,6 +28,7 @@ std::uint64_t pointer_for(Address address);
 // A thread that is resumed by name while all is stopped is the one that the user moves. It leads: the
 // others stay where they are, resumed or not, unless it waits for them at a barrier or runs for long.
 class Device final : public Target,
+                     public Buffers,
                      public Calls,
                      public Timeline,
                      public std::enable_shared_from_this<Device> {
@@ -49,6 +51,7 @@ class Device final : public Target,
   std::optional<WorkItem> work_item(LaneRef lane) override;
   std::size_t read(LaneRef lane, Address address, MutableByteView bytes) override;
   std::size_t write(LaneRef lane, Address address, ByteView bytes) override;
+  std::vector<Buffer> buffers() override;
   Pc pc(LaneRef lane) override;
   std::optional<Bytes> read_register(LaneRef lane, Register id) override;
   void write_register(LaneRef lane, Register id, ByteView bytes) override;
