@@ -40,9 +40,11 @@ std::uint64_t address_of(T& object) {
 
 }  // namespace
 
-[[gnu::used]] abi::CoreIndex core_index{abi::core_index_magic,           address_of(core_index),
-                                        abi::core_index_version,         address_of(lanedb_vgpu_arena),
-                                        address_of(lanedb_vgpu_hook),    address_of(lanedb_vgpu_launches),
-                                        address_of(engine::live_launch), layout};
+// Not in .bss, which a core file does not list as the driver's.
+[[gnu::used, gnu::section(".data")]] abi::CoreIndex core_index{
+    abi::core_index_magic,           address_of(core_index),
+    abi::core_index_version,         address_of(lanedb_vgpu_arena),
+    address_of(lanedb_vgpu_hook),    address_of(lanedb_vgpu_launches),
+    address_of(engine::live_launch), layout};
 
 }  // namespace lanedb::icd

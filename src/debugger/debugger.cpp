@@ -8,10 +8,12 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "control/resolver.h"
+#include "debugger/core_files.h"
 #include "debugger/execution.h"
 #include "debugger/focus_context.h"
 #include "debugger/sources.h"
 #include "expr/frame_variables.h"
+#include "target/core_file.h"
 
 namespace lanedb {
 namespace {
@@ -88,9 +90,14 @@ void Debugger::load_program(const std::string& name) {
     // Links stay as they are: a Python in a virtual environment is known by its link.
     const std::string path = std::filesystem::absolute(found).lexically_normal();
     if (!is_live()) host().modules().load_executable(path);
+    if (open_core_file(*this) != nullptr) ModuleList().load_executable(path);
     parts_->program = path;
   }
   if (!is_live()) breakpoints().restart();
+  if (StoredProcess* core = open_core_file(*this)) {
+    core->has_named_program = !name.empty();
+    execution().open_core(host().target()->info().core_file);
+  }
 }
 
 void Debugger::note_program(const std::string& path) {

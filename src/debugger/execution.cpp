@@ -10,10 +10,12 @@
 #include "control/plans/step_out.h"
 #include "control/rewind.h"
 #include "control/run.h"
+#include "debugger/core_files.h"
 #include "debugger/debugger.h"
 #include "debugger/findings.h"
 #include "symbols/build_time.h"
 #include "target/calls.h"
+#include "target/core_file.h"
 #include "values/convert.h"
 
 namespace lanedb {
@@ -95,6 +97,26 @@ void Execution::attach(int pid) {
   host.forget_stacks();
 }
 
+void Execution::open_core(const std::string& path) {
+  const StoredProcess* earlier = open_core_file(debugger_);
+  const std::string program = earlier != nullptr && !earlier->has_named_program ? "" : debugger_.program();
+  std::shared_ptr<Target> target = launcher_->open_core(path, program);
+  if (!target) throw Error(ErrorKind::Unsupported, "Core files cannot be opened.");
+  debugger_.is_live() && debugger_.host().target()->info().was_attached ? detach() : kill();
+
+  StoredProcess& process = *stored_process(target.get());
+  process.warn = [this](const std::string& message) { services_.observer().on_warning(message); };
+  for (const std::string& warning : process.warnings) process.warn(warning);
+  debugger_.note_program(target->info().executable);
+  for (const std::unique_ptr<Runtime>& runtime : debugger_.runtimes.all()) runtime->begin_process(nullptr);
+  adopt(std::move(target));
+  if (const std::optional<LaneRef> lane = process.device_lane)
+    debugger_.set_focus({debugger_.inferiors().back()->number(), lane->thread, lane->lane});
+  debugger_.store.set_variable("_siginfo", signal_information(process));
+  debugger_.store.set_variable("_exitcode", Value());
+  debugger_.store.set_variable("_exitsignal", process.signal != 0 ? make_int(process.signal) : Value());
+}
+
 void Execution::adopt(std::shared_ptr<Target> target) {
   last_stop_.reset();
   runs_backwards = false;
@@ -112,19 +134,36 @@ void Execution::kill() {
 }
 
 void Execution::end(Coordinator::Ending how) {
+  const bool was_core = open_core_file(debugger_) != nullptr;
   coordinator_.end(how);
   last_stop_.reset();
   debugger_.set_focus({});
+  if (!was_core) return;
+  debugger_.store.set_variable("_siginfo", Value());
+  // The core file's modules may be another machine's, or have been distrusted.
+  const std::string program = debugger_.program();
+  try {
+    debugger_.load_program(program);
+  } catch (const Error&) {
+    debugger_.load_program("");
+    debugger_.note_program(program);
+  }
+}
+
+void Execution::require_process() const {
+  if (!debugger_.is_live() || open_core_file(debugger_) != nullptr)
+    throw Error(ErrorKind::Usage, "The program is not being run.");
 }
 
 void Execution::require_thread() const {
-  if (!debugger_.is_live()) throw Error(ErrorKind::Usage, "The program is not being run.");
+  require_process();
   const Focus& focus = debugger_.focus();
   if (!focus.thread || !debugger_.inferior(focus).target()->is_alive(*focus.thread))
     throw Error(ErrorKind::Usage, "Cannot execute this command without a live selected thread.");
 }
 
 Stop Execution::run() {
+  require_process();
   Stop stop = Run(coordinator_, Run::Purpose::Continue, debugger_.focus(), false).until_stop();
   return arrive(std::move(stop));
 }
@@ -134,7 +173,6 @@ Stop Execution::resume() {
     require_history();
     return arrive(Rewind(coordinator_, debugger_.focus()).resume());
   }
-  if (!debugger_.is_live()) require_thread();
   if (!coordinator_.options.locking.in_continue) return run();
   require_thread();
   Stop stop = Run(coordinator_, Run::Purpose::Continue, debugger_.focus(), true).until_stop();
@@ -157,7 +195,7 @@ Stop Execution::move(Plan& plan) {
 }
 
 std::string Execution::why_not_backwards() const {
-  if (!debugger_.is_live()) return "The program is not being run.";
+  if (!debugger_.is_live() || open_core_file(debugger_) != nullptr) return "The program is not being run.";
   const Focus& focus = debugger_.focus();
   Target& target = *debugger_.inferior(focus).target();
   const auto has_launch = [](const Inferior* inferior) {
@@ -298,6 +336,7 @@ Stop Execution::jump(Pc pc) {
 }
 
 void Execution::force_return(const std::optional<Value>& result) {
+  require_process();
   Focus focus = debugger_.focus();
   const Frame& frame = debugger_.frame(focus);
   Inferior& inferior = debugger_.inferior(focus);
@@ -345,7 +384,7 @@ void Execution::set_signal(int signal) {
 Bytes Execution::call(const Focus& focus, Pc function, const Type& result,
                       std::span<const CallArgument> arguments) {
   Inferior& inferior = debugger_.inferior(focus);
-  if (inferior.target() == nullptr || !focus.thread)
+  if (inferior.target() == nullptr || !focus.thread || open_core_file(debugger_) != nullptr)
     throw Error(ErrorKind::Usage, "You can't do that without a process to debug.");
   Calls* calls = inferior.target()->calls();
   if (calls == nullptr) throw Error(ErrorKind::Unsupported, "Calls are not supported on this device.");

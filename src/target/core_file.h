@@ -51,6 +51,7 @@ struct StoredProcess {
   virtual ~StoredProcess() = default;
 
   std::string command_line;
+  bool has_named_program = false;  // or else the file names it
   int signal = 0;
   Bytes signal_info;  // a siginfo_t, or empty
   std::vector<CoreMapping> files;

@@ -91,7 +91,7 @@ void add_status(Notes& notes, const DumpedThread& thread, const prpsinfo_t& proc
 void add_rest_of_thread(Notes& notes, const DumpedThread& thread) {
   const ByteView area = thread.extended_registers;
   notes.add("CORE", NT_FPREGSET, area.first(std::min(area.size(), kLegacySaveArea)));
-  if (area.size() > kLegacySaveArea) notes.add("LINUX", NT_X86_XSTATE, area);
+  if (area.size() > kLegacySaveArea) notes.add("LINUX", NT_X86_XSTATE, make_portable(area).bytes);
   notes.add(CoreNote::ThreadName, bytes_in(trim(read_file(proc_path(thread.task, "comm")))));
   if (!thread.kept_registers.empty()) notes.add(CoreNote::KeptRegisters, thread.kept_registers);
 }
@@ -121,7 +121,7 @@ Notes make_notes(const CoreRequest& request, pid_t pid, const std::vector<Dumped
     add_rest_of_thread(notes, thread);
   }
   if (first.extended_registers.size() > kLegacySaveArea)
-    notes.add("LINUX", kSaveLayoutNote, bytes_in(own_save_components(first.extended_registers)));
+    notes.add("LINUX", kSaveLayoutNote, bytes_in(make_portable(first.extended_registers).components));
   notes.add(CoreNote::Version, view_of(kCoreVersion));
   for (const auto& [type, contents] : request.notes) notes.add(type, contents);
   return notes;

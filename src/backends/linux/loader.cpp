@@ -3,79 +3,12 @@
 #include <link.h>
 
 #include <algorithm>
-#include <memory>
-#include <set>
 #include <utility>
 
 #include "base/error.h"
 
 namespace lanedb::native {
 namespace {
-
-// These bound the damage that a corrupt list can do.
-constexpr std::size_t kMostNamespaces = 256;
-constexpr std::uint64_t kLargestJitObject = std::uint64_t{1} << 31;
-
-struct Rendezvous {
-  std::int32_t version;
-  std::uint64_t first_map, hook;
-  std::int32_t state;
-  std::uint64_t loader_base;
-};
-
-struct LinkMap {
-  std::uint64_t bias, name, dynamic, next;
-};
-
-struct JitDescriptor {
-  enum Action : std::uint32_t { kNone, kRegister, kUnregister };
-  std::uint32_t version;
-  Action action;
-  std::uint64_t relevant_entry, first_entry;
-};
-
-struct JitEntry {
-  std::uint64_t next, previous, object, size;
-};
-
-ModuleId new_module_id() {
-  static std::uint64_t last = 0;
-  return ModuleId{++last};
-}
-
-// One for each namespace. Empty if they cannot be read.
-std::vector<Rendezvous> read_lists(std::uint64_t address, const Memory& memory) {
-  std::vector<Rendezvous> lists;
-  while (address != 0 && lists.size() < kMostNamespaces) {
-    const auto list = memory.get<Rendezvous>(address);
-    if (!list) return {};
-    lists.push_back(*list);
-    address = list->version >= 2 ? memory.get(address + sizeof *list).value_or(0) : 0;
-  }
-  return lists;
-}
-
-// By address, in the loader's order.
-using LinkMaps = std::vector<std::pair<std::uint64_t, LinkMap>>;
-
-// Those after the `tails` of the lists, which it moves to their ends. A tail of 0 stands for a list's start.
-std::optional<LinkMaps> read_link_maps(const std::vector<Rendezvous>& lists,
-                                       std::vector<std::uint64_t>& tails, const Memory& memory) {
-  LinkMaps maps;
-  std::set<std::uint64_t> seen;
-  tails.resize(lists.size());
-  for (std::size_t number = 0; number < lists.size(); ++number) {
-    std::uint64_t& tail = tails[number];
-    std::uint64_t at =
-        tail == 0 ? lists[number].first_map : memory.get<LinkMap>(tail).value_or(LinkMap{}).next;
-    for (; at != 0 && seen.insert(at).second; at = maps.back().second.next) {
-      const auto map = memory.get<LinkMap>(at);
-      if (!map) return std::nullopt;
-      maps.emplace_back(tail = at, *map);
-    }
-  }
-  return maps;
-}
 
 // The name by which the debugger can open what the program calls `name`.
 std::string locate(pid_t task, std::string name) {
@@ -180,17 +113,12 @@ void Loader::add_executable(pid_t task, Memory& memory, const std::string& progr
 }
 
 void Loader::add_vdso(std::uint64_t address, const Memory& memory, LoaderChanges& changes) {
-  const auto header = memory.get<Elf64_Ehdr>(address);
-  if (!header) return;
-  const auto contents = std::make_shared<const Bytes>(
-      memory.read_some(address, header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr)));
-  const ElfView elf(*contents);
-  const std::uint64_t bias = address - elf.extent(0).begin;
-  const ModuleImage image{
-      {}, ModuleKind::Library, fmt::format("system-supplied DSO at {:#x}", address), contents, bias};
-  add({image, {elf.extent(bias)}, 0, 0, true}, changes);
+  const std::optional<ModuleImage> image = read_vdso(address, memory);
+  if (!image) return;
+  const ElfView elf(*image->contents);
+  add({*image, {elf.extent(image->bias)}, 0, 0, true}, changes);
   // The user is least likely to put a breakpoint on this one.
-  if (const auto found = find_system_call(elf, *contents, bias)) system_call_ = found;
+  if (const auto found = find_system_call(elf, *image->contents, image->bias)) system_call_ = found;
 }
 
 // `module` comes with a range that holds just one of its addresses.
@@ -215,19 +143,13 @@ void Loader::add_library(Module module, pid_t task, Memory& memory, LoaderChange
 void Loader::find_loader_hook(const ElfView& elf, std::uint64_t bias, Memory& memory) {
   const auto hook = elf.find_symbol("_dl_debug_state");
   if (!hook) return;
-  if (const auto glibc = elf.find_symbol("_r_debug")) {
-    rendezvous_ = bias + *glibc;
-  } else if (const auto musl = elf.find_symbol("_dl_debug_addr")) {
-    rendezvous_ = bias + *musl;
-    is_rendezvous_indirect_ = true;
-  }
-  if (rendezvous_ != 0 && memory.hold_trap(bias + *hook)) loader_hook_ = bias + *hook;
+  rendezvous_ = RendezvousPlace::in(elf, bias);
+  if (rendezvous_.address != 0 && memory.hold_trap(bias + *hook)) loader_hook_ = bias + *hook;
 }
 
 // Reading all of the lists at each dlopen would make loading take the square of the number of libraries.
 void Loader::scan_libraries(pid_t task, Memory& memory, LoaderChanges& changes) {
-  const std::vector<Rendezvous> lists =
-      read_lists(is_rendezvous_indirect_ ? memory.get(rendezvous_).value_or(0) : rendezvous_, memory);
+  const std::vector<Rendezvous> lists = rendezvous_.read(memory);
   const auto any_is = [&](int state) {
     return std::any_of(lists.begin(), lists.end(),
                        [&](const Rendezvous& list) { return list.state == state; });
@@ -284,30 +206,22 @@ void Loader::remove(ModuleId id, Memory& memory, LoaderChanges& changes) {
   for (const auto& [entry, object] : hook.objects) remove(object, memory, changes);
 }
 
-// The symbols are often local, so each module that has a JIT compiler has a pair of its own.
 void Loader::find_jit_hook(const ElfView& elf, const ModuleImage& owner, Memory& memory,
                            LoaderChanges& changes) {
-  const auto descriptor = elf.find_symbol("__jit_debug_descriptor", sizeof(JitDescriptor));
+  const auto descriptor = find_jit_descriptor(elf, owner.bias);
   const auto function = descriptor ? elf.find_symbol("__jit_debug_register_code") : std::nullopt;
   if (!function || !memory.hold_trap(owner.bias + *function)) return;
-  JitHook& hook = jit_hooks_[owner.bias + *function] = {owner.id, owner.bias + *descriptor};
-  std::set<std::uint64_t> seen;
-  std::vector<std::uint64_t> entries;
-  std::uint64_t entry = memory.get<JitDescriptor>(hook.descriptor).value_or(JitDescriptor{}).first_entry;
-  for (; entry != 0 && seen.insert(entry).second; entry = memory.get(entry).value_or(0))
-    entries.push_back(entry);
-  // The newest comes first.
-  for (auto each = entries.rbegin(); each != entries.rend(); ++each)
-    add_jit_object(hook, *each, memory, changes);
+  JitHook& hook = jit_hooks_[owner.bias + *function] = {owner.id, *descriptor};
+  for (const std::uint64_t entry : list_jit_entries(hook.descriptor, memory))
+    add_jit_object(hook, entry, memory, changes);
 }
 
 void Loader::add_jit_object(JitHook& hook, std::uint64_t entry, Memory& memory, LoaderChanges& changes) {
-  const auto fields = memory.get<JitEntry>(entry);
-  if (!fields || fields->size > kLargestJitObject || hook.objects.contains(entry)) return;
-  const auto contents = std::make_shared<const Bytes>(memory.read_some(fields->object, fields->size));
-  const ElfView elf(*contents);
-  if (!elf.is_valid()) return;
-  Module module{{{}, ModuleKind::Jit, fmt::format("<in-memory@{:#x}>", fields->object), contents}};
+  const std::optional<ModuleImage> image =
+      hook.objects.contains(entry) ? std::nullopt : read_jit_object(entry, memory);
+  if (!image) return;
+  const ElfView elf(*image->contents);
+  Module module{*image};
   for (const Elf64_Shdr& section : elf.sections())
     if ((section.sh_flags & SHF_EXECINSTR) != 0 && section.sh_addr != 0 &&
         section.sh_size <= ~section.sh_addr)
@@ -333,10 +247,8 @@ LoaderChanges Loader::run_hook(Pc pc, pid_t task, Memory& memory) {
 std::optional<std::uint64_t> Loader::thread_local_block(ModuleId module, std::uint64_t thread_pointer,
                                                         const Memory& memory) const {
   const auto found = modules_.find(module);
-  if (found == modules_.end() || thread_pointer == 0) return std::nullopt;
-  if (found->second.image.kind == ModuleKind::Executable) return storage_.executable_block(thread_pointer);
-  if (found->second.link_map == 0) return std::nullopt;
-  return storage_.library_block(found->second.link_map, thread_pointer, memory);
+  if (found == modules_.end()) return std::nullopt;
+  return storage_.block(found->second.image.kind, found->second.link_map, thread_pointer, memory);
 }
 
 }  // namespace lanedb::native

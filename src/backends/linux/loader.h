@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "backends/linux/elf_view.h"
+#include "backends/linux/link_maps.h"
 #include "backends/linux/memory.h"
 #include "backends/linux/thread_storage.h"
 #include "symbols/module_image.h"
@@ -73,8 +73,7 @@ class Loader {
   Pc entry_ = 0;
   std::optional<Pc> system_call_;
   std::optional<Pc> loader_hook_;
-  std::uint64_t rendezvous_ = 0;  // the address of r_debug, or of a pointer to it
-  bool is_rendezvous_indirect_ = false;
+  RendezvousPlace rendezvous_;
   bool is_adding_ = false;  // as the dynamic loader last said
   // The last link map of each namespace. Empty unless the lists have only grown since.
   std::vector<std::uint64_t> list_tails_;

@@ -14,7 +14,15 @@ namespace {
 using namespace x86;
 
 // The state components of XSAVE, by their bit numbers.
-enum Component : unsigned { kX87 = 0, kSse = 1, kYmmHigh = 2, kOpmask = 5, kZmmHigh = 6, kUpperZmm = 7 };
+enum Component : unsigned {
+  kX87 = 0,
+  kSse = 1,
+  kYmmHigh = 2,
+  kOpmask = 5,
+  kZmmHigh = 6,
+  kUpperZmm = 7,
+  kProtectionKeys = 9
+};
 
 constexpr std::size_t kLegacySize = 512, kEnabledComponents = 464, kStatusWord = 2, kTagByte = 4,
                       kX87Stack = 32;
@@ -108,12 +116,29 @@ std::optional<Bytes> read_saved(ByteView area, const SaveLayout& layout, Registe
 
 }  // namespace
 
-std::vector<SaveComponent> own_save_components(ByteView area) {
-  const auto enabled = load<std::uint64_t>(area.subspan(kEnabledComponents));
-  std::vector<SaveComponent> components;
-  for (unsigned each = kYmmHigh; each < 64; ++each)
-    if ((enabled >> each & 1) != 0) components.push_back(own_component(each));
-  return components;
+PortableArea make_portable(ByteView area) {
+  constexpr std::size_t kHeaderEnd = 576;
+  constexpr SaveComponent kPortable[] = {{kYmmHigh, 256, 576},
+                                         {kOpmask, 64, 1088},
+                                         {kZmmHigh, 512, 1152},
+                                         {kUpperZmm, 1024, 1664},
+                                         {kProtectionKeys, 8, 2688}};
+  PortableArea portable{{area.data(), area.data() + std::min(area.size(), kHeaderEnd)}};
+  if (area.size() < kHeaderEnd) return portable;
+  std::uint64_t kept = 1 << kX87 | 1 << kSse;
+  for (const SaveComponent& component : kPortable) {
+    if ((load<std::uint64_t>(area.subspan(kEnabledComponents)) >> component.number & 1) == 0) continue;
+    const std::size_t start = own_component(component.number).offset;
+    if (start + component.size > area.size()) continue;
+    portable.bytes.resize(component.offset + component.size);
+    std::copy_n(&area[start], component.size, &portable.bytes[component.offset]);
+    portable.components.push_back(component);
+    kept |= std::uint64_t{1} << component.number;
+  }
+  for (const std::size_t mask : {kEnabledComponents, kLegacySize})
+    std::copy_n(bytes_of(load<std::uint64_t>(area.subspan(mask)) & kept).begin(), sizeof kept,
+                &portable.bytes[mask]);
+  return portable;
 }
 
 SaveLayout likely_save_layout(ByteView area) {

@@ -18,8 +18,12 @@ using GeneralRegisters = user_regs_struct;
 
 // Where each component of an XSAVE area starts, by its number; 0 if that is not known. Processors differ.
 using SaveLayout = std::array<std::uint32_t, 8>;
-// Those that this processor has in such an area.
-std::vector<SaveComponent> own_save_components(ByteView area);
+// This processor's area as Intel's lay it out, which is all that older debuggers can read.
+struct PortableArea {
+  Bytes bytes;
+  std::vector<SaveComponent> components;
+};
+PortableArea make_portable(ByteView area);
 // For an area from any machine, by what processors are known to make of that size.
 SaveLayout likely_save_layout(ByteView area);
 

@@ -2,13 +2,17 @@
 #include "arch/x86_kept_registers.h"
 #include "backends/linux/core_dump.h"
 #include "backends/linux/process.h"
+#include "base/scope_exit.h"
 
 namespace lanedb::native {
 
 void Process::save_core(const CoreRequest& request) {
+  // A device's driver may have been left some threads to run.
+  pause();
+  const ScopeExit carry_on([] { wake_status_fd(); });
   std::vector<DumpedThread> dumped;
   for (const ThreadId id : threads()) {
-    Thread& thread = stopped(id);
+    Thread& thread = *find(id);
     Tracee& tracee = thread.tracee;
     dumped.push_back(
         {id, tracee.task(), tracee.registers(), tracee.extended_registers(), thread.state.signal});

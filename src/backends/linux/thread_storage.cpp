@@ -13,9 +13,10 @@ struct FieldDescription {
 
 // Both a thread's vector of blocks and the loader's list of slots have entries of this size.
 constexpr std::uint64_t kEntrySize = 16;
+constexpr int kMostSlotLists = 1 << 16;
 constexpr std::uint64_t kUnallocated = ~std::uint64_t{0};
 
-std::uint64_t read_field(std::uint64_t object, std::uint64_t description, const Memory& memory) {
+std::uint64_t read_field(std::uint64_t object, std::uint64_t description, const ReadableMemory& memory) {
   const auto field = memory.get<FieldDescription>(description);
   return field ? memory.get(object + field->offset).value_or(0) : 0;
 }
@@ -43,16 +44,21 @@ void ThreadStorage::learn_from_library(const ElfView& elf, std::uint64_t bias) {
                      find("__nptl_rtld_global", 8)};
 }
 
-std::optional<std::uint64_t> ThreadStorage::executable_block(std::uint64_t thread_pointer) const {
+std::optional<std::uint64_t> ThreadStorage::block(ModuleKind kind, std::uint64_t link_map,
+                                                  std::uint64_t thread_pointer,
+                                                  const ReadableMemory& memory) const {
+  if (thread_pointer == 0) return std::nullopt;
+  if (kind != ModuleKind::Executable)
+    return link_map == 0 ? std::nullopt : library_block(link_map, thread_pointer, memory);
   return executable_offset_ ? std::optional(thread_pointer - *executable_offset_) : std::nullopt;
 }
 
-std::uint64_t ThreadStorage::generation_of(std::uint64_t module_id, const Memory& memory) const {
+std::uint64_t ThreadStorage::generation_of(std::uint64_t module_id, const ReadableMemory& memory) const {
   if (!descriptions_->slot_list || !descriptions_->loader_state) return 0;
   std::uint64_t list =
       read_field(memory.get(*descriptions_->loader_state).value_or(0), *descriptions_->slot_list, memory);
   // Each part of the list is its length, the next part, and its slots.
-  while (list != 0) {
+  for (int part = 0; list != 0 && part < kMostSlotLists; ++part) {
     const std::uint64_t length = memory.get(list).value_or(0);
     if (length == 0) break;
     if (module_id < length) return memory.get(list + kEntrySize * (1 + module_id)).value_or(0);
@@ -64,7 +70,7 @@ std::uint64_t ThreadStorage::generation_of(std::uint64_t module_id, const Memory
 
 std::optional<std::uint64_t> ThreadStorage::library_block(std::uint64_t link_map,
                                                           std::uint64_t thread_pointer,
-                                                          const Memory& memory) const {
+                                                          const ReadableMemory& memory) const {
   if (!descriptions_)
     throw Error(ErrorKind::Unsupported, "Cannot find thread-local variables on this target.");
   const std::uint64_t module_id = read_field(link_map, descriptions_->module_id, memory);

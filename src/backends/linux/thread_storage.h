@@ -4,7 +4,8 @@
 #include <optional>
 
 #include "backends/linux/elf_view.h"
-#include "backends/linux/memory.h"
+#include "backends/linux/readable_memory.h"
+#include "symbols/module_image.h"
 
 namespace lanedb::native {
 
@@ -16,10 +17,9 @@ class ThreadStorage {
   // Does nothing unless it is the first library that describes the tables.
   void learn_from_library(const ElfView& elf, std::uint64_t bias);
 
-  std::optional<std::uint64_t> executable_block(std::uint64_t thread_pointer) const;
   // Absent if the thread has not allocated it. Throws Error(Unsupported) if the C library is not glibc.
-  std::optional<std::uint64_t> library_block(std::uint64_t link_map, std::uint64_t thread_pointer,
-                                             const Memory& memory) const;
+  std::optional<std::uint64_t> block(ModuleKind kind, std::uint64_t link_map, std::uint64_t thread_pointer,
+                                     const ReadableMemory& memory) const;
 
  private:
   // The addresses of the descriptions of fields.
@@ -30,7 +30,9 @@ class ThreadStorage {
     std::optional<std::uint64_t> loader_state;  // points to the structure that has `slot_list`
   };
 
-  std::uint64_t generation_of(std::uint64_t module_id, const Memory& memory) const;
+  std::optional<std::uint64_t> library_block(std::uint64_t link_map, std::uint64_t thread_pointer,
+                                             const ReadableMemory& memory) const;
+  std::uint64_t generation_of(std::uint64_t module_id, const ReadableMemory& memory) const;
 
   std::optional<std::uint64_t> executable_offset_;
   std::optional<Descriptions> descriptions_;

@@ -1,6 +1,7 @@
 #include "backends/vgpu/host.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "backends/vgpu/device.h"
@@ -175,6 +176,24 @@ std::optional<Event> Host::poll() {
   if (std::holds_alternative<Executed>(event->what)) code_sites_.clear();
   if (device_ && device_->has_ended()) device_.reset();
   return event;
+}
+
+// The device's state is in the process's memory, all but how the user sees it.
+void Host::save_core(const CoreRequest& request) {
+  CoreRequest amended = request;
+  const auto add = [&](CoreNote note, ThreadId thread, std::uint64_t value) {
+    const Bytes pair = bytes_of(std::array{raw(thread), value});
+    amended.notes[note].insert(amended.notes[note].end(), pair.begin(), pair.end());
+  };
+  if (request.device_lane) add(CoreNote::DeviceLane, request.device_lane->thread, request.device_lane->lane);
+  try {
+    for (const ThreadId thread : device_ ? device_->threads() : std::vector<ThreadId>())
+      add(CoreNote::DevicePcs, thread, device_->pc({thread, device_->lanes(thread).active.lowest()}));
+  } catch (const Error& error) {
+    // A program that has overwritten the device's state is all the more worth saving.
+    if (error.kind() != ErrorKind::BadInput) throw;
+  }
+  ForwardingTarget::core_writer()->save_core(amended);
 }
 
 void Host::kill() {

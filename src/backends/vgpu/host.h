@@ -7,13 +7,14 @@
 #include "backends/forwarding_target.h"
 #include "backends/vgpu/engine_link.h"
 #include "backends/vgpu/vendors.h"
+#include "target/core_file.h"
 
 namespace lanedb::vgpu {
 
 class Device;
 
 // A process as the user sees it: without the driver's threads, and with a device that appears on first use.
-class Host final : public ForwardingTarget {
+class Host final : public ForwardingTarget, public CoreWriter {
  public:
   Host(std::shared_ptr<Target> process, std::unique_ptr<VendorList> vendors);
   ~Host() override;
@@ -32,6 +33,8 @@ class Host final : public ForwardingTarget {
   std::optional<Event> poll() override;
   void lend_terminal(bool lent) override;
   Checks* checks() override { return &link_->findings; }
+  CoreWriter* core_writer() override { return ForwardingTarget::core_writer() ? this : nullptr; }
+  void save_core(const CoreRequest& request) override;
   void kill() override;
   void detach() override;
 

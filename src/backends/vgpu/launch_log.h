@@ -18,7 +18,8 @@ HostStack read_host_stack(const EngineLink& link, std::uint64_t address);
 // The driver's log of launches.
 class LaunchLog final : public Launches {
  public:
-  explicit LaunchLog(const EngineLink& link) : link_(link) {}
+  // With no address, it is found in the driver's symbols.
+  explicit LaunchLog(const EngineLink& link, std::uint64_t address = 0) : link_(link), address_(address) {}
 
   std::vector<LaunchInfo> list(std::size_t most) override;
   Progress group_progress(const LaunchInfo& launch, const Dim3& group_id) override;
@@ -29,7 +30,7 @@ class LaunchLog final : public Launches {
   void add_progress(LaunchInfo& launch) const;
 
   const EngineLink& link_;
-  std::uint64_t address_ = 0;
+  std::uint64_t address_;
 };
 
 }  // namespace lanedb::vgpu

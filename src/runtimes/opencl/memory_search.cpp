@@ -9,6 +9,7 @@
 
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "target/core_file.h"
 #include "target/target.h"
 
 namespace lanedb::opencl {
@@ -40,7 +41,8 @@ bool is_binary(char letter) {
 }  // namespace
 
 std::vector<std::string> find_strings_with(Target& process, std::string_view word) {
-  const std::vector<PcRange> ranges = heap_ranges(process.info().pid);
+  const StoredProcess* stored = stored_process(&process);
+  const std::vector<PcRange> ranges = stored != nullptr ? stored->heap : heap_ranges(process.info().pid);
   std::uint64_t total = 0;
   for (const PcRange range : ranges) total += range.end - range.begin;
   if (total > kMostSearched) return {};

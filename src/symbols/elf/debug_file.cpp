@@ -7,17 +7,38 @@
 #include <array>
 #include <climits>
 #include <cstdlib>
+#include <map>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "symbols/elf/byte_reader.h"
+#include "symbols/elf/debuginfod.h"
 #include "symbols/module.h"
 
 namespace lanedb {
 namespace {
 
-std::vector<std::string>& directories() {
+std::vector<std::string>& chosen_directories() {
   static std::vector<std::string> list{"/usr/lib/debug"};
   return list;
+}
+
+std::string sysroot() {
+  const std::string& root = core_search_paths().sysroot;
+  return root == "target:" ? "" : root.substr(0, root.find_last_not_of('/') + 1);
+}
+
+std::vector<std::string> directories() {
+  std::vector<std::string> all = chosen_directories();
+  if (sysroot().empty()) return all;
+  for (const std::string& directory : chosen_directories()) all.push_back(sysroot() + directory);
+  return all;
+}
+
+// By build id.
+std::map<std::string, std::string, std::less<>>& downloads() {
+  static std::map<std::string, std::string, std::less<>> paths;
+  return paths;
 }
 
 std::shared_ptr<const ElfFile> try_open(const std::string& path) {
@@ -49,7 +70,21 @@ std::shared_ptr<const ElfFile> find_by_build_id(ByteView id) {
   for (const std::uint8_t byte : id.subspan(1)) name += fmt::format("{:02x}", byte);
   for (const std::string& directory : directories())
     if (auto found = try_open(directory + name + ".debug"); found && has_build_id(*found, id)) return found;
-  return nullptr;
+  const auto downloaded = downloads().find(as_text(id));
+  return downloaded != downloads().end() ? try_open(downloaded->second) : nullptr;
+}
+
+// A server may send anything.
+bool download(ByteView id, const std::string& name) {
+  const std::optional<std::string> path = debuginfod().debug_file(id, name);
+  if (!path) return false;
+  const std::shared_ptr<const ElfFile> file = try_open(*path);
+  if (!file || !has_build_id(*file, id)) {
+    debuginfod().warn(fmt::format("{} is not the debug information of {}, and is not used.", *path, name));
+    return false;
+  }
+  downloads()[std::string(as_text(id))] = *path;
+  return true;
 }
 
 std::shared_ptr<const ElfFile> find_by_link(const ElfFile& file) {
@@ -72,7 +107,7 @@ std::shared_ptr<const ElfFile> find_by_link(const ElfFile& file) {
 }  // namespace
 
 void set_debug_file_directories(std::vector<std::string> list) {
-  directories() = std::move(list);
+  chosen_directories() = std::move(list);
 }
 
 std::shared_ptr<const ElfFile> find_debug_file(const ElfFile& file) {
@@ -86,7 +121,24 @@ std::shared_ptr<const ElfFile> find_supplementary_file(const ElfFile& file) {
   const ByteView id = link.take(link.remaining());
   if (link.failed()) return nullptr;
   auto found = try_open(name.starts_with('/') ? name : real_directory(file.path()) + name);
-  return found && has_build_id(*found, id) ? found : find_by_build_id(id);
+  if (!found || !has_build_id(*found, id)) found = find_by_build_id(id);
+  return !found && download(id, name) ? find_by_build_id(id) : found;
+}
+
+bool download_debug_file(const ElfFile& file) {
+  return download(file.build_id(), file.path());
+}
+
+CoreSearchPaths& core_search_paths() {
+  static CoreSearchPaths paths;
+  return paths;
+}
+
+std::vector<std::string> places_of_core_library(const std::string& path) {
+  std::vector<std::string> places{sysroot() + path};
+  for (const std::string_view folder : split(core_search_paths().libraries, ':'))
+    if (!folder.empty()) places.push_back(fmt::format("{}/{}", folder, base_name(path)));
+  return places;
 }
 
 }  // namespace lanedb

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "symbols/elf/elf_file.h"
 
@@ -11,5 +13,16 @@ namespace lanedb {
 std::shared_ptr<const ElfFile> find_debug_file(const ElfFile& file);
 // The file to which dwz has moved what several programs share.
 std::shared_ptr<const ElfFile> find_supplementary_file(const ElfFile& file);
+// Asks debuginfod, if the user has turned that on. Returns whether find_debug_file() now has an answer.
+bool download_debug_file(const ElfFile& file);
+
+// Where the files are that a core file from another machine names.
+struct CoreSearchPaths {
+  std::string sysroot;
+  std::string libraries;  // folders, with colons between them
+};
+CoreSearchPaths& core_search_paths();
+// The best first. Never empty.
+std::vector<std::string> places_of_core_library(const std::string& path);
 
 }  // namespace lanedb

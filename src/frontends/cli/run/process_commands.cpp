@@ -4,8 +4,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "debugger/core_files.h"
 #include "debugger/debugger.h"
 #include "debugger/execution.h"
+#include "frontends/cli/run/core_commands.h"
 #include "frontends/cli/run/reporter.h"
 #include "frontends/cli/run/run_commands.h"
 #include "frontends/cli/view/frame_text.h"
@@ -15,8 +17,12 @@ namespace {
 
 enum class StartAt { Nowhere, Main, FirstInstruction };
 
+bool has_process(const Debugger& debugger) {
+  return debugger.is_live() && open_core_file(debugger) == nullptr;
+}
+
 int pid_of(const Session& session) {
-  if (!session.debugger.is_live()) throw Error(ErrorKind::Usage, "The program is not being run.");
+  session.debugger.execution().require_process();
   return session.debugger.host().target()->info().pid;
 }
 
@@ -24,10 +30,11 @@ void start_program(Session& session, Reporter& reporter, std::string_view argume
   Debugger& debugger = session.debugger;
   Execution& execution = debugger.execution();
   const bool is_talkative = session.interpreter.from_terminal();
-  if (debugger.is_live() && is_talkative &&
+  if (has_process(debugger) && is_talkative &&
       !session.console.query(
           "The program being debugged has been started already.\nStart it from the beginning? "))
     throw Error(ErrorKind::Usage, "Program not restarted.");
+  if (!has_process(debugger) && !debugger.program().empty()) execution.kill();
   if (where == StartAt::Main && !debugger.host().modules().main_entry())
     throw Error(ErrorKind::Usage, "No symbol table loaded.  Use the \"file\" command.");
   execution.kill();
@@ -55,7 +62,7 @@ void attach(Session& session, Reporter& reporter, std::string_view arguments) {
   const std::optional<std::int64_t> pid = parse_integer(arguments);
   if (!pid || *pid <= 0 || *pid > std::numeric_limits<int>::max())
     throw Error(ErrorKind::Usage, "Illegal process-id: {}.", arguments);
-  if (debugger.is_live() && !session.console.query("A program is being debugged already.  Kill it? "))
+  if (has_process(debugger) && !session.console.query("A program is being debugged already.  Kill it? "))
     throw Error(ErrorKind::Usage, "Not killed.");
   if (session.interpreter.from_terminal()) {
     const std::string program = debugger.program().empty() ? "" : "program: " + debugger.program() + ", ";
@@ -67,6 +74,7 @@ void attach(Session& session, Reporter& reporter, std::string_view arguments) {
 }
 
 void detach(Session& session) {
+  if (open_core_file(session.debugger) != nullptr) return close_core(session);
   const int pid = pid_of(session);
   if (session.interpreter.from_terminal())
     session.console.print("Detaching from program: {}, process {}\n", session.debugger.program(), pid);
@@ -86,7 +94,7 @@ void kill_program(Session& session) {
 void describe_program(Session& session) {
   Debugger& debugger = session.debugger;
   Console& console = session.console;
-  if (!debugger.is_live()) return console.write("The program being debugged is not being run.\n");
+  if (!has_process(debugger)) return console.write("The program being debugged is not being run.\n");
   console.print("\tUsing the running image of {} process {}.\n",
                 debugger.host().target()->info().was_attached ? "attached" : "child", pid_of(session));
   const std::optional<Stop>& stop = debugger.execution().last_stop();
@@ -226,6 +234,7 @@ void add_process_commands(Session& session, const std::shared_ptr<Reporter>& rep
                         .help = "Say whether the program is running, and why it last stopped.",
                         .run = [&](std::string_view) { describe_program(session); }});
   add_environment_commands(session);
+  add_core_commands(session, reporter);
 }
 
 }  // namespace lanedb::cli

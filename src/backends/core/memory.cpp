@@ -1,0 +1,106 @@
+#include "backends/core/memory.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <optional>
+#include <tuple>
+
+namespace lanedb::core {
+namespace {
+
+// The first of these ascending ranges that ends after the address.
+template <typename Ranges>
+auto first_after(const Ranges& ranges, std::uint64_t address) {
+  return std::partition_point(ranges.begin(), ranges.end(),
+                              [&](const auto& each) { return each.range.end <= address; });
+}
+
+MutableByteView clip(MutableByteView bytes, std::uint64_t most) {
+  return bytes.first(std::min<std::uint64_t>(bytes.size(), most));
+}
+
+auto identity(const struct stat& status) {
+  return std::tuple(status.st_dev, status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                    status.st_mtim.tv_nsec);
+}
+
+}  // namespace
+
+// Opened when it is first read, since a process can have more files mapped than a debugger may have open.
+struct Memory::File {
+  std::string path;
+  struct stat status {};
+  bool is_checked = false;
+  native::FileDescriptor descriptor{};
+
+  std::size_t read(std::uint64_t offset, MutableByteView bytes) {
+    if (!descriptor)
+      descriptor = native::FileDescriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    struct stat now {};
+    const bool is_unchanged = fstat(descriptor.get(), &now) == 0 && identity(now) == identity(status);
+    return is_unchanged ? read_at(descriptor, offset, bytes) : 0;
+  }
+};
+
+const CoreMapping* mapping_at(const StoredProcess& process, std::uint64_t address) {
+  const auto found = first_after(process.files, address);
+  return found != process.files.end() && found->range.contains(address) ? &*found : nullptr;
+}
+
+void Memory::add_file(PcRange range, const std::string& path, std::uint64_t offset, bool is_checked) {
+  std::shared_ptr<File>& file = files_[path];
+  if (!file) {
+    file = std::make_shared<File>(File{.path = path, .is_checked = is_checked});
+    stat(path.c_str(), &file->status);
+  }
+  if (range.begin < range.end && S_ISREG(file->status.st_mode) &&
+      (is_checked || file->status.st_mtime <= contents_.modified))
+    backings_[range.end] = {range, offset, file};
+}
+
+std::size_t Memory::read(std::uint64_t address, MutableByteView bytes) const {
+  std::size_t done = 0;
+  while (done < bytes.size()) {
+    const std::size_t count = read_part(address + done, bytes.subspan(done), true);
+    if (count == 0) break;
+    done += count;
+  }
+  return done;
+}
+
+Bytes Memory::read_stored(std::uint64_t address, std::size_t size) const {
+  Bytes bytes(size);
+  bytes.resize(read_part(address, bytes, false));
+  return bytes;
+}
+
+std::size_t Memory::read_part(std::uint64_t address, MutableByteView bytes, bool may_use_files) const {
+  const auto next = first_after(contents_.segments, address);
+  const bool is_inside = next != contents_.segments.end() && next->range.contains(address);
+  if (const std::uint64_t into = is_inside ? address - next->range.begin : 0;
+      is_inside && into < next->stored)
+    return read_at(contents_.file, next->offset + into, clip(bytes, next->stored - into));
+  if (next != contents_.segments.end())
+    bytes = clip(bytes, (is_inside ? next->range.end : next->range.begin) - address);
+  return may_use_files ? read_omitted(address, bytes, is_inside ? &*next : nullptr) : 0;
+}
+
+std::size_t Memory::read_omitted(std::uint64_t address, MutableByteView bytes, const Segment* segment) const {
+  if (contents_.is_own ? segment == nullptr : segment != nullptr && segment->is_writable) return 0;
+  if (contents_.is_own && mapping_at(process_, address) == nullptr) {
+    std::fill(bytes.begin(), bytes.end(), 0);
+    return bytes.size();
+  }
+  const auto found = backings_.upper_bound(address);
+  if (found == backings_.end() || !found->second.range.contains(address)) return 0;
+  const auto& [range, offset, file] = found->second;
+  const std::size_t count = file->read(offset + (address - range.begin), clip(bytes, range.end - address));
+  if (count != 0 && process_.warn && !std::exchange(file->is_checked, true))
+    process_.warn(fmt::format("the core file leaves out {}, so that is read as it is now.", file->path));
+  return count;
+}
+
+}  // namespace lanedb::core
