@@ -20,8 +20,8 @@ def recording(bench: Bench) -> Iterator[Line]:
     for scale in bench.scales:
         for kernel, work in KERNELS.items():
             program = bench.build("history.c").given(kernel, ITEMS * scale)
-            ours = bench.median(partial(launch_time, bench, program, []), budget=1.5)
-            plain = bench.median(partial(launch_time, bench, program, ["set record size 0"]), budget=1.5)
+            measure = partial(launch_time, bench, program)
+            ours, plain = bench.least(partial(measure, []), partial(measure, ["set record size 0"]), runs=3)
             title = f"Recording {ITEMS * scale:,} work-items: {work}"
             yield Line(title, ours, {"no history": plain}, [at_most(1.3, "no history")])
 

@@ -26,16 +26,19 @@ def peak_memory(debugger: Debugger, program: Program) -> Figure:
 
 
 def time_added(bench: Bench, work: str, program: Program, peers: Sequence[Debugger], *goals: Goal) -> Line:
-    """A run alone comes right before each one in lanedb, since the difference is small beside either."""
-    alone: list[float] = []
+    """Equal runs of a Numba program differ by more than lanedb adds, so the least of several counts."""
+    times_alone: list[float] = []
 
-    def added() -> Figure:
-        alone.append(execute(program).figure(RESULT).value)
-        return stop(bench.lanedb, program).minus(alone[-1])
+    def run_alone() -> Figure:
+        figure = execute(program).figure(RESULT)
+        times_alone.append(figure.value)
+        return figure
 
     execute(program)  # fills the caches
-    ours = bench.median(added, runs=9, budget=8)
-    baseline = sorted(alone)[len(alone) // 2]
+    debugged, alone = bench.least(partial(stop, bench.lanedb, program), run_alone, runs=9)
+    ours = debugged.minus(alone.value)
+    # A slow peer runs once, so it is set against a typical run.
+    baseline = sorted(times_alone)[len(times_alone) // 2]
     theirs = {peer.name: bench.median(partial(stop, peer, program)).minus(baseline) for peer in peers}
     return Line(f"Time added before the first stop: {work}", ours, theirs, goals)
 

@@ -32,6 +32,10 @@ def in_lanedb(bench: Bench, program: Program, kernel: str, items: int, before: S
     return per_item(bench.lanedb.batch([*before, "run"], named(program, kernel, items)), items)
 
 
+def in_pocl(bench: Bench, program: Program, kernel: str, items: int) -> Figure:
+    return per_item(execute(program.given(kernel, items, OCL_ICD_VENDORS=bench.pocl_driver)), items)
+
+
 def in_oclgrind(bench: Bench, program: Program, kernel: str, items: int, answer: str) -> Figure:
     """Its cost for each work-item of a smaller launch, whose answer is checked at that size."""
     figure = per_item(execute(program.given(kernel, items, 2, "-cl-opt-disable"), under=["oclgrind"]), items)
@@ -46,12 +50,12 @@ def opencl(bench: Bench) -> Iterator[Line]:
     for kernel, (title, size, small_size) in KERNELS.items():
         for scale in bench.scales if kernel in ("stream", "product") else (1,):
             items = size * scale
-            ours = in_lanedb(bench, program, kernel, items)
-            pocl = execute(program.given(kernel, items, OCL_ICD_VENDORS=bench.pocl_driver))
-            peers = {
-                "PoCL": per_item(pocl, items),
-                "Oclgrind": in_oclgrind(bench, program, kernel, small_size, ours.answer),
-            }
+            ours, pocl = bench.least(
+                partial(in_lanedb, bench, program, kernel, items),
+                partial(in_pocl, bench, program, kernel, items),
+                runs=3,
+            )
+            peers = {"PoCL": pocl, "Oclgrind": in_oclgrind(bench, program, kernel, small_size, ours.answer)}
             goals = [faster(200, "Oclgrind"), at_most(1.5, "PoCL")]
             yield Line(f"{title}, each of {items:,} work-items", ours, peers, goals)
 
@@ -80,3 +84,14 @@ def false_condition(bench: Bench) -> Iterator[Line]:
         ours, plain = bench.least(partial(measure, [command]), measure, runs=3)
         work = f"`{test}`, each of {items:,} work-items"
         yield Line(work, ours, {"no breakpoint": plain}, [at_most(1.1, "no breakpoint")])
+
+
+@row
+def ignored_hits(bench: Bench) -> Iterator[Line]:
+    """A breakpoint that every thread hits and that ignores them all, against no breakpoint."""
+    program = bench.build("kernel_mix.c")
+    items = 1 << (18 if bench.is_quick else 22)
+    measure = partial(in_lanedb, bench, program, "stream", items)
+    commands = [f"break {program.at('stream')}", "ignore 1 2000000000"]
+    ours, plain = bench.least(partial(measure, commands), measure, runs=3)
+    yield Line(f"`ignore`, each of {items:,} work-items", ours, {"no breakpoint": plain})

@@ -11,6 +11,11 @@ from frame.table import Figure, Line
 from frame.tools import Debugger, Failure
 
 
+def check_answers(figures: Sequence[Figure]) -> None:
+    if len(answers := {figure.answer for figure in figures}) > 1:
+        raise Failure(f"the answer changed between runs: {sorted(answers)}")
+
+
 class Bench:
     def __init__(self, lanedb: Path, is_quick: bool, scratch: Path):
         self.lanedb = Debugger("lanedb", str(lanedb))
@@ -37,8 +42,7 @@ class Bench:
         figures = [measure()]
         while not self.is_quick and len(figures) < runs and time.monotonic() < end:
             figures.append(measure())
-        if len(answers := {figure.answer for figure in figures}) > 1:
-            raise Failure(f"the answer changed between runs: {sorted(answers)}")
+        check_answers(figures)
         return sorted(figures, key=lambda figure: figure.value)[(len(figures) - 1) // 2]
 
     def least(
@@ -46,6 +50,8 @@ class Bench:
     ) -> tuple[Figure, Figure]:
         """For a difference near the noise: the two take turns, and the least of each counts."""
         pairs = [(first(), second()) for _ in range(1 if self.is_quick else runs)]
+        for figures in zip(*pairs, strict=True):
+            check_answers(figures)
         by_value = attrgetter("value")
         return min((pair[0] for pair in pairs), key=by_value), min((pair[1] for pair in pairs), key=by_value)
 

@@ -195,13 +195,19 @@ template <Access access, typename Word>
   U32x8* const planes = as_chunks(machine.at(access == Access::Read ? op->result : op->b));
   const unsigned before = spread.lane * size;
   const unsigned row_size = 8 * chunks.count * size;
+  const auto note = [&](bool is_uniform) {
+    if (machine.active == low_bits(8 * chunks.count))
+      op->pattern = {.is_uniform = is_uniform, .is_local = !is_global(spread.address)};
+  };
   if (!any(spread.gaps) && spread.low - before <= ~row_size &&
       bounds.contains(spread.address - before, row_size) &&
       (access == Access::Read || machine.active == low_bits(8 * chunks.count))) {
+    note(false);
     if (access == Access::Write && journal) journal->save(first, row_size);
     access == Access::Read ? read_row<Word>(chunks, planes, first - before)
                            : write_row<Word>(chunks, first, planes);
   } else if (access == Access::Read && !any(spread.distances)) {
+    note(true);
     for (unsigned plane = 0; 4 * plane < size; ++plane)
       chunks.fill(planes + plane * chunks.count, read_part<Word>(first + 4 * plane));
   } else {
@@ -215,7 +221,7 @@ template <Access access, typename Word>
     access == Access::Read ? gather<Word>(chunks, planes, memory)
                            : scatter<Word>(machine, machine.at(op->b), memory, 8 * chunks.count, journal);
   }
-  if (access == Access::Read && journal) machine.read_sum.add(chunks.digest(planes, (size + 3) / 4));
+  if (access == Access::Read && journal) chunks.add_to(machine.read_sum, planes, (size + 3) / 4);
   if (access == Access::Read && is_pointer<Word>)
     find_origins(machine, op, machine.at(op->result), machine.at(op->result) + 16 * chunks.count,
                  machine.active);
@@ -226,6 +232,7 @@ template <Access access, typename Word>
 [[gnu::always_inline]] inline const Op* access_memory(Machine& machine, const Op* op) {
   const Chunks chunks(machine);
   const Spread spread = spread_of(machine, chunks, op, sizeof(Word));
+  if (machine.active == low_bits(8 * chunks.count)) op->pattern = {.is_other = true};
   if (spread.is_one_array && !machine.watches) [[likely]] {
     const Allocation bounds = bounds_of(machine, spread.origin, spread.address, op->hint);
     if (bounds.contains(spread.address, sizeof(Word)) &&
@@ -245,7 +252,55 @@ Handler access_handler(std::uint64_t size) {
   return vectorised<access_memory<access, std::uint64_t>>();
 }
 
+template <typename Word, unsigned width, bool is_local>
+[[gnu::target(LANEDB_AVX2)]] void write_checked_row(Machine& machine, const Op* op, std::uint8_t* memory) {
+  if (machine.width != width) __builtin_unreachable();
+  const Chunks chunks(machine);
+  const U32x8* value = as_chunks(machine.at(op->b));
+  if (!is_local && machine.journal) machine.journal->save(memory, width * sizeof(Word));
+  write_row<Word>(chunks, memory, value);
+}
+
+template <typename Word, bool is_local>
+RowWriter row_writer_for(unsigned width) {
+  if (width == 8) return write_checked_row<Word, 8, is_local>;
+  return width == 16 ? write_checked_row<Word, 16, is_local> : write_checked_row<Word, 32, is_local>;
+}
+
+void move_window(Machine& machine, const Op* op, Window& window) {
+  const std::uint64_t pointer = machine.get(op->a, 0, 64);
+  const std::uint64_t address = pointer + op->number;
+  const Origin origin = machine.at(op->origin)[0];
+  if ((address & abi::space_bits) != (window.is_local ? abi::local_space : 0)) return;
+  // What a pointer without an origin may touch can change during the launch.
+  if (!op->only_peeks && !array_of(machine, origin)) return;
+  const Allocation bounds = bounds_of(machine, origin, address, op->hint);
+  const auto low = static_cast<std::uint32_t>(pointer);
+  if (!bounds.contains(address, window.bytes) || low > ~window.bytes) return;
+  const std::uint64_t before = std::min<std::uint64_t>(address - bounds.begin, low);
+  const std::uint64_t after =
+      std::min<std::uint64_t>(bounds.begin + bounds.size - window.bytes - address, ~window.bytes - low);
+  window.launch = machine.launch;
+  window.start = (address - before) & ~abi::space_bits;
+  window.origin = origin;
+  window.high = static_cast<std::uint32_t>(pointer >> 32);
+  window.lowest = static_cast<std::uint32_t>(low - before);
+  window.span = static_cast<std::uint32_t>(before + after);
+}
+
 }  // namespace
+
+const Op* access_outside_window(Machine& machine, const Op* op, Window& window) {
+  move_window(machine, op, window);
+  return op->action(machine, op);
+}
+
+RowWriter row_writer(unsigned size, unsigned width, bool is_local) {
+  if (size == 4)
+    return is_local ? row_writer_for<std::uint32_t, true>(width)
+                    : row_writer_for<std::uint32_t, false>(width);
+  return is_local ? row_writer_for<std::uint64_t, true>(width) : row_writer_for<std::uint64_t, false>(width);
+}
 
 Handler load_handler(std::uint64_t size) {
   return access_handler<Access::Read>(size);

@@ -29,6 +29,13 @@ struct Op;
 // thread why and where to go on.
 using Handler = const Op* (*)(Machine&, const Op*);
 
+// How the lanes of a load or store lay in memory. With nothing set, side by side in global memory.
+struct AccessPattern {
+  bool is_uniform : 1 = false;
+  bool is_local : 1 = false;
+  bool is_other : 1 = false;
+};
+
 struct Op {
   Handler run = nullptr;  // `action`, unless something watches this operation
   Operand result = 0;
@@ -53,6 +60,7 @@ struct Op {
   // A load that nothing is to notice. In lanes that it cannot read for, it sets c to 1.
   bool only_peeks = false;
   mutable bool has_looked_up_origin = false;  // of a pointer that had none
+  mutable AccessPattern pattern{};            // when all lanes were last active
   // For when some lanes are active, and for when all are: how often it has been interpreted, and its trace.
   mutable std::array<std::uint8_t, 2> heat{};
   mutable std::array<const void*, 2> native{};

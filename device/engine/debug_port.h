@@ -39,6 +39,8 @@ class DebugPort {
   bool is_interrupted() const { return read(lanedb_vgpu_arena.mailbox.interrupt); }
   bool holds_launch() const { return read(lanedb_vgpu_arena.mailbox.holds_launch); }
   std::uint64_t history_limit() const { return lanedb_vgpu_arena.mailbox.history_limit; }
+  // The debugger is then called at the end of the launch, to read its counters while the process lives.
+  void note_ignored_hits() { has_stopped_ = true; }
   // Counts a turn; true once the debugger has waited long enough.
   bool runs_out_of_patience();
 

@@ -45,6 +45,7 @@ class Engine {
     });
     output_.direct_to(&launch.print);
     Machine machine{.width = code.width,
+                    .launch = grid_.launch().serial,
                     .code = &code,
                     .local_size = grid_.launch().local_memory_size,
                     .allocations = &allocations_,

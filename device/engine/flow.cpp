@@ -241,7 +241,7 @@ void switch_to(Machine& machine, Thread& thread) {
   machine.origin_distance = origin_distance(thread.stack_size, machine.width);
   machine.seal = machine.allocations->seal();
   machine.waiting = lowest_waiting(thread);
-  set_active(machine, thread.active);
+  if (machine.active != thread.active) set_active(machine, thread.active);
 }
 
 bool push_frame(Thread& thread, const Function& function, const Op* call, Mask lanes) {

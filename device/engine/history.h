@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "device/engine/grid.h"
@@ -164,7 +165,8 @@ void History::record(const Turn& turn, std::uint64_t work) {
   if (limit_ == 0 && turn.kind != Turn::Kind::Run) return;
   const std::uint64_t number = end_turn_++;
   if (limit_ == 0 || (number >= end_page_ * turns_per_page && !add_turn_page())) return;
-  this->turn(number) = turn;
+  // All at once, since setting bit-fields would first read memory that is in no cache.
+  std::memcpy(&this->turn(number), &turn, sizeof turn);
   work_ += work;
 }
 

@@ -156,6 +156,10 @@ struct ReadSum {
   [[gnu::always_inline]] void add(std::uint64_t value) { sum = (sum << 7 | sum >> 57) + value; }
   void add_bytes(const void* memory, std::size_t size);
 
+  // Without it, a change of sign in two numbers would cancel out.
+  static constexpr unsigned rotation = 5;
+
+  alignas(32) std::array<std::uint64_t, 4> lanes{};  // eight sums of dwords, for what is read plane by plane
   std::uint64_t sum = 0;
 };
 

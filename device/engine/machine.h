@@ -92,6 +92,7 @@ struct Machine {
   std::size_t origin_distance;  // from a plane of the stack to the origin that is kept for it
   std::uint32_t seal;           // differs from launch to launch, as the meaning of origins does
 
+  std::uint64_t launch;  // its serial number, from 1
   const Code* code;
   std::uint64_t local_size;
   AllocationTable* allocations;
@@ -101,7 +102,7 @@ struct Machine {
   Checker* checker;
   Journal* journal;
   Watches* watches;
-  ReadSum read_sum;  // kept only with a journal
+  ReadSum read_sum;  // of use only with a journal
   bool is_replaying;
   std::array<char, 1024> fault_message;
 

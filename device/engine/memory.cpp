@@ -202,7 +202,7 @@ void load_lanes(Machine& machine, const Op* op, const BoundsCheck& check, unsign
   }
   if (unsealed != 0) find_origins(machine, op, result, result + 2 * std::size_t{width}, unsealed);
   if (reads_global && machine.journal)
-    machine.read_sum.add(Chunks(machine).digest(as_chunks(result), (size + 3) / 4));
+    Chunks(machine).add_to(machine.read_sum, as_chunks(result), (size + 3) / 4);
 }
 
 const Op* peek(Machine& machine, const Op* op, unsigned size) {

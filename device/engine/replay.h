@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+
 #include "device/engine/flow.h"
 #include "device/engine/history.h"
 #include "device/engine/library.h"
@@ -99,7 +101,9 @@ class Replay {
 };
 
 inline std::uint32_t digest(const ReadSum& reads) {
-  return static_cast<std::uint32_t>(reads.sum ^ reads.sum >> 32);
+  std::uint64_t all = reads.sum;
+  for (const std::uint64_t pair : reads.lanes) all = (std::rotl(all, 29) + pair) * 0x9e3779b97f4a7c15;
+  return static_cast<std::uint32_t>(all ^ all >> 32);
 }
 
 template <typename Run>

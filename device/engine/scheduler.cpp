@@ -45,9 +45,10 @@ LaunchResult Scheduler::run() {
     } else if (Thread* thread = take_next()) {
       run_turn(*thread);
       settle(*thread);
-      if (gathering_turns_ != 0 && --gathering_turns_ == 0 && !release_misses()) must_stop_ = true;
+      if (gathering_turns_ != 0 && --gathering_turns_ == 0 && !release_misses() && !release_ignored_hits())
+        must_stop_ = true;
       if (port_.runs_out_of_patience()) must_stop_ = true;
-    } else if (has_pulled_hit_ || (!release_misses() && !admit())) {
+    } else if (has_pulled_hit_ || (!release_misses() && !admit() && !release_ignored_hits())) {
       stop(gathering_turns_ == 0 && !has_pulled_hit_);
     }
   }
@@ -57,7 +58,8 @@ LaunchResult Scheduler::run() {
 void Scheduler::enqueue(Thread& thread) {
   QueuePlace& place = queue_[thread.slot];
   if (place.is_queued) return;
-  place = {nullptr, true};
+  place.next = nullptr;
+  place.is_queued = true;
   *ready_end_ = &place;
   ready_end_ = &place.next;
 }
@@ -86,7 +88,7 @@ bool Scheduler::admit() {
   history_.save_group(grid_.next_place());
   for (Thread& thread : grid_.admit().threads) {
     port_.command(thread) = {};
-    queue_[thread.slot].is_queued = false;
+    queue_[thread.slot] = {};
     enqueue(thread);
   }
   return true;
@@ -118,6 +120,7 @@ void Scheduler::run_turn(Thread& thread) {
   Machine& machine = machine_;
   switch_to(machine, thread);
   obey(thread);
+  port_.sites().waited_at = std::exchange(queue_[thread.slot].was_gathered, false) ? thread.op : nullptr;
   machine.budget = operations_per_turn;
   machine.journal = history_.journal();
   machine.read_sum = {};
@@ -274,6 +277,20 @@ bool Scheduler::release_misses() {
   return true;
 }
 
+// Ends a gathering whose hits are all to be ignored. It does just what the debugger would have it do, so that
+// the order of hits is the same whoever counts them.
+bool Scheduler::release_ignored_hits() {
+  if (must_stop_ || has_pulled_hit_ || !port_.sites().ignore_hits(machine_, grid_.threads())) return false;
+  port_.note_ignored_hits();
+  gathering_turns_ = 0;
+  port_.sites().gathering_point = nullptr;
+  machine_.output->flush();
+  for (const Thread& thread : grid_.threads())
+    if (!thread.is_finished && thread.stop == Stop::Site) port_.command(thread).passes_site = true;
+  for (Group& group : grid_.groups()) take_commands(group);
+  return true;
+}
+
 // Goes on after an overrun, and ends the launch after any other fault.
 void Scheduler::pass_fault(Thread& thread) {
   if (!thread.has_overrun || (result_.message.empty() && !port_.is_attached())) {
@@ -324,6 +341,7 @@ void Scheduler::take_commands(Group& group) {
     } else if (is_fault(thread.stop) && !is_held && !command.retries) {
       pass_fault(thread);
     } else if (!is_held || thread.stop < Stop::CallReturned) {
+      queue_[thread.slot].was_gathered |= thread.stop == Stop::Gathered;
       if (std::exchange(thread.stop, Stop::None) != Stop::None) thread.is_published = false;
       enqueue(thread);
     }

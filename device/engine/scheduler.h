@@ -24,6 +24,7 @@ class Scheduler {
   struct QueuePlace {
     QueuePlace* next;
     bool is_queued;
+    bool was_gathered;  // at the site where it stands
   };
 
   void enqueue(Thread& thread);
@@ -40,6 +41,7 @@ class Scheduler {
   void release_if_complete(Group& group);
   void gather_at(const Op* op);
   bool release_misses();
+  bool release_ignored_hits();
   void pass_fault(Thread& thread);
   void stop(bool is_stalled);
   void take_commands(Group& group);

@@ -356,6 +356,7 @@ class Lowering {
     }
     const Term& last = terms[nodes.size() - 1];
     const Operand holds = truth(nodes.back(), last);
+    tests_.failed_ = last.failed;
     return join(Opcode::OpBitwiseOr, holds, last.failed).value_or(holds);
   }
 
@@ -378,6 +379,7 @@ void SiteTests::begin(const Function& function) {
   function_ = &function;
   first_op_ = op_count_;
   matters_.reset();
+  failed_.reset();
   is_condition_only_ = is_spoilt_ = false;
 }
 
@@ -387,12 +389,14 @@ void SiteTests::add(const abi::ConditionRecord& condition, const abi::Filters& f
   const predicate::PredicateView nodes(filters.nodes.data() + condition.first_node, condition.node_count);
   is_spoilt_ = !nodes.empty() && !predicate::is_valid(nodes);
   is_condition_only_ |= condition.thread == 0 && condition.has_item == 0;
+  counter_ = matters_ || condition.counter > filters.counters.size() ? 0 : condition.counter;
   if (!is_spoilt_) Lowering(*this).add(condition, nodes);
 }
 
 std::optional<SiteTest> SiteTests::take() {
   if (is_spoilt_ || !matters_) return std::nullopt;
-  return SiteTest{{ops_.data() + first_op_, op_count_ - first_op_}, *matters_, is_condition_only_};
+  return SiteTest{
+      {ops_.data() + first_op_, op_count_ - first_op_}, *matters_, is_condition_only_, counter_, failed_};
 }
 
 }  // namespace lanedb::engine

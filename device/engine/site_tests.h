@@ -14,6 +14,9 @@ struct SiteTest {
   std::span<const Op> ops;
   Operand matters = 0;             // 1 in the lanes where the hit does, otherwise 0
   bool is_condition_only = false;  // one of its conditions names no thread or work-item
+  // These are set only if it has a single condition.
+  std::uint64_t counter = 0;        // as in its record
+  std::optional<Operand> failed{};  // 1 in the lanes where it is for the debugger to say
 };
 
 // Makes tests without the heap, whose lock a stopped thread of the program may hold.
@@ -43,6 +46,8 @@ class SiteTests {
   std::size_t op_count_ = 0;
   std::size_t scratch_used_ = 0;
   std::optional<Operand> matters_;
+  std::optional<Operand> failed_;
+  std::uint64_t counter_ = 0;
   bool is_condition_only_ = false;
   bool is_spoilt_ = false;
 };

@@ -1,8 +1,10 @@
 #include "device/engine/sites.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/lanes.h"
+#include "device/engine/flow.h"
 #include "device/engine/traces.h"
 
 namespace lanedb::engine {
@@ -10,12 +12,25 @@ namespace {
 
 constexpr std::uint32_t most_gathered_misses = 16384;
 
+bool is_set_in_any_lane(const Machine& machine, Operand flags) {
+  const std::uint32_t* plane = machine.at(flags);
+  const LaneMask lanes(machine.active);
+  for (const int lane : lanes)
+    if (plane[lane] != 0) return true;
+  return false;
+}
+
 bool passes(Machine& machine, const SiteTest& test) {
   for (const Op& op : test.ops) op.action(machine, &op);
-  const std::uint32_t* matters = machine.at(test.matters);
-  Mask lanes = 0;
-  for (const int lane : LaneMask(machine.active)) lanes |= matters[lane];
-  return lanes != 0;
+  return is_set_in_any_lane(machine, test.matters);
+}
+
+bool take(abi::Counter& counter, std::uint32_t hits) {
+  abi::Counter seen;
+  __atomic_load(&counter, &seen, __ATOMIC_SEQ_CST);
+  abi::Counter left{.count = seen.count - hits};
+  return seen.is_frozen == 0 && seen.count >= hits &&
+         __atomic_compare_exchange(&counter, &seen, &left, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
 }
 
 }  // namespace
@@ -81,11 +96,29 @@ const SiteTest* Sites::test_at(const Op* op) const {
   return site != planted_.end() && site->op == op && site->test ? &*site->test : nullptr;
 }
 
+// Conditions are tested again, as the debugger would: memory may have changed while the threads gathered.
+bool Sites::ignore_hits(Machine& machine, std::span<Thread> threads) const {
+  std::uint64_t counter = 0;
+  std::uint32_t hits = 0;
+  for (Thread& thread : threads) {
+    if (thread.is_finished || thread.stop != abi::Stop::Site) continue;
+    const SiteTest* test = test_at(thread.op);
+    if (!test || test->counter == 0 || (counter != 0 && counter != test->counter)) return false;
+    counter = test->counter;
+    switch_to(machine, thread);
+    hits += passes(machine, *test);
+    if (test->failed && is_set_in_any_lane(machine, *test->failed)) return false;
+  }
+  return counter != 0 && take(filters().counters[counter - 1], hits);
+}
+
 const Op* Sites::reach_site(Machine& machine, const Op* op) {
   Sites& sites = *machine.sites;
   if (sites.are_ignored) return op->action(machine, op);
   const SiteTest* test = sites.test_at(op);
   if (!test || passes(machine, *test)) return suspend(machine, op, abi::Stop::Site);
+  if (test->is_condition_only && op == std::exchange(sites.waited_at, nullptr))
+    return op->action(machine, op);
   bool waits = op == sites.gathering_point;
   if (test->is_condition_only && sites.misses_left != 0) {
     --sites.misses_left;

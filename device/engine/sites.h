@@ -20,6 +20,9 @@ class Sites {
 
   // Of the site at an operation. Null if every hit matters.
   const SiteTest* test_at(const Op* op) const;
+  // Counts the hits of all threads that stand at a site, if the debugger would ignore every one of them. They
+  // must be of one breakpoint. It leaves any thread with the processor.
+  bool ignore_hits(Machine& machine, std::span<Thread> threads) const;
   std::uint8_t* scratch() const { return tests_.scratch(); }
 
   // While it is set, every thread that reaches this operation waits there, even if it does not hit.
@@ -29,6 +32,8 @@ class Sites {
   // do when the debugger tests it. That costs a turn each time, which only so many are worth.
   bool gathers_misses = false;
   std::uint32_t misses_left = 0;
+  // Where the running thread has had its wait already. Its condition is tested again, as it may have changed.
+  const Op* waited_at = nullptr;
 
  private:
   struct Planted {

@@ -228,6 +228,8 @@ class Computation {
     if (opcode == Opcode::OpIAdd)
       return number ? add_number(a, *number) : wide([&] { return add(read(a), read(b)); });
     if (opcode == Opcode::OpISub) return wide([&] { return subtract(read(a), read(b)); });
+    if (number && std::has_single_bit(*number) && opcode == Opcode::OpIMul)
+      return compute_wide(Opcode::OpShiftLeftLogical, a, Source::of(std::countr_zero(*number)));
     if (opcode == Opcode::OpIMul) return wide([&] { return multiply(a, b); });
     if (number && std::has_single_bit(*number) && opcode == Opcode::OpUDiv)
       return compute_wide(Opcode::OpShiftRightLogical, a, Source::of(std::countr_zero(*number)));

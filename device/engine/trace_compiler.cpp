@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <new>
 
 #include "device/engine/flow.h"
 #include "device/engine/library.h"
 #include "device/engine/sites.h"
 #include "device/engine/trace_calls.h"
+#include "device/engine/trace_rows.h"
 #include "device/engine/trace_values.h"
 #include "device/engine/traces.h"
 
@@ -118,7 +120,8 @@ class Compiler {
     return true;
   }
 
-  void call(Assembler& code, Handler handler, const Op* op) const {
+  template <typename Callee>
+  void call(Assembler& code, Callee handler, const Op* op) const {
     code.move(rdi, machine_register);
     code.move(rsi, op);
     code.move(rax, reinterpret_cast<const void*>(handler));
@@ -128,17 +131,51 @@ class Compiler {
 
   void call_handler(const Op* op, const Meaning& meaning) {
     calls_.show(line_);
-    call(line_, op->action, op);
+    if (!access_row(op, meaning)) {
+      call(line_, op->action, op);
+      if (meaning.form != Form::Compute && meaning.form != Form::Builtin) check_result(line_, op);
+    }
     planes_.forget_registers();
     if (const std::optional<unsigned> count = planes_written(*op, meaning))
       for (unsigned plane = 0; plane < *count; ++plane) operands_.output(op->result, plane);
     else
       planes_.forget_facts();
     if (op->only_peeks) operands_.output(op->c);
-    if (meaning.form == Form::Compute || meaning.form == Form::Builtin) return;
-    line_.move(rcx, op + 1);
-    line_.apply(Arithmetic::Compare, qword, rax, rcx);
-    line_.jump_if(Condition::NotEqual, room_.way_out);
+  }
+
+  // Leaves the trace unless a handler has gone on to the next operation.
+  void check_result(Assembler& code, const Op* op) const {
+    code.move(rcx, op + 1);
+    code.apply(Arithmetic::Compare, qword, rax, rcx);
+    code.jump_if(Condition::NotEqual, room_.way_out);
+  }
+
+  // Calls the handler out of line, and only if it must. False, having written no code, if it nearly always
+  // must.
+  bool access_row(const Op* op, const Meaning& meaning) {
+    if (!has_all_lanes_ || (meaning.form != Form::Load && meaning.form != Form::Store)) return false;
+    RowAccess row(operands_, line_, *op, meaning);
+    if (!row.is_likely()) return false;
+    room_.constants += reinterpret_cast<std::uintptr_t>(room_.constants) % alignof(Window) / 4;
+    const Window* window = new (room_.constants) Window{row.bytes(), op->pattern.is_local};
+    room_.constants += sizeof(Window) / 4;
+
+    const std::uint8_t* other_pattern = exits_.here();
+    call(exits_, op->action, op);
+    const std::uint8_t* called = exits_.here();
+    check_result(exits_, op);
+    Assembler way_back = exits_;
+    exits_.jump(called);  // holds its place
+    const std::uint8_t* outside = exits_.here();
+    exits_.move(rdx, window);
+    call(exits_, access_outside_window, op);
+    exits_.jump(called);
+
+    row.check_pattern(other_pattern);
+    row.find_in(window, outside);
+    row.carry_out();
+    way_back.jump(line_.here());
+    return true;
   }
 
   // To the trace in rcx, if there is one, of the operation in rax.

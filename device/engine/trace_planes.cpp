@@ -92,9 +92,7 @@ Vector Planes::make_uniform(Fact fact) {
 Vector Planes::read(const Plane& plane, unsigned chunk) {
   if (plane.fact.kind != Kind::Unknown) return uniform(plane.fact);
   if (const std::optional<Vector> found = find(plane.fact, chunk)) return *found;
-  const Vector loaded = fresh();
-  code_.vector(vmovdqa_load, loaded.number, 0, plane.place + std::int64_t{32} * chunk);
-  return label(loaded, plane.fact, chunk);
+  return label(load(vmovdqa_load, plane.place + std::int64_t{32} * chunk), plane.fact, chunk);
 }
 
 Vector Planes::active_lanes(unsigned chunk) {
@@ -167,6 +165,18 @@ Vector Planes::odd_lanes(Vector a) {
   const Vector result = apply(vpshufd, a);
   code_.byte(0xf5);
   return result;
+}
+
+Vector Planes::swap_middle_quarters(Vector a) {
+  const Vector result = apply(vpermq, a);
+  code_.byte(0xd8);
+  return result;
+}
+
+Vector Planes::load(Instruction instruction, Memory from) {
+  const Vector loaded = fresh();
+  code_.vector(instruction, loaded.number, 0, from);
+  return loaded;
 }
 
 Vector Planes::blend(Vector if_clear, Vector if_set, Vector signs) {

@@ -78,6 +78,11 @@ class Planes {
   void copy(x86::Memory to, const Plane& from);
   void copy_sealed(x86::Memory to, const Plane& from);
 
+  // For memory that is no plane.
+  Vector load(x86::Instruction instruction, x86::Memory from);
+  void store(x86::Memory to, Vector value) { code_.vector(x86::vmovdqa_store, use(value), 0, to); }
+  void take_first_lane(x86::Register to, Vector from) { code_.take_first_lane(to, use(from)); }
+
   Vector constant(std::uint32_t number) { return uniform(Fact::of(number)); }
   Vector seal() { return uniform({Fact::Kind::Seal}); }
   Vector active_lanes(unsigned chunk);
@@ -86,6 +91,7 @@ class Planes {
   Vector apply(x86::Instruction instruction, Vector a, Vector b, unsigned immediate);
   Vector shift(x86::Shift how, Vector a, unsigned count);
   Vector odd_lanes(Vector a);  // each in the even lane below it too
+  Vector swap_middle_quarters(Vector a);
   Vector blend(Vector if_clear, Vector if_set, Vector signs);
   Vector fused(x86::Instruction instruction, Vector a, Vector b, Vector c);
   // Clears the zero flag if `value` is not zero in some active lane.

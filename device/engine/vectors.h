@@ -61,14 +61,11 @@ struct Chunks {
   [[gnu::always_inline]] void fill(U32x8* plane, std::uint32_t value) const {
     for (unsigned chunk = 0; chunk < count; ++chunk) put(plane, chunk, U32x8{} + value);
   }
-  // A number that nearly any change in the active lanes of these planes changes.
-  [[gnu::always_inline]] std::uint64_t digest(const U32x8* from, std::size_t planes) const {
-    U32x8 sums{};
+  [[gnu::always_inline]] void add_to(ReadSum& reads, const U32x8* from, std::size_t planes) const {
+    U32x8& sums = *reinterpret_cast<U32x8*>(reads.lanes.data());
     for (; planes != 0; --planes, from += count)
       for (unsigned chunk = 0; chunk < count; ++chunk)
-        sums = (sums << 5) + sums + (from[chunk] & masks[chunk]);
-    const auto pairs = reinterpret_cast<U64x4>(sums);
-    return pairs[0] + 3 * pairs[1] + 5 * pairs[2] + 9 * pairs[3];
+        sums = (sums << ReadSum::rotation | sums >> (32 - ReadSum::rotation)) + (from[chunk] & masks[chunk]);
   }
   // These two move a field that is narrower than a dword.
   [[gnu::always_inline]] void extract(U32x8* to, const U32x8* from, unsigned shift, unsigned bits) const {

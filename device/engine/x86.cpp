@@ -64,6 +64,12 @@ void Assembler::broadcast(unsigned to, Register from) {
   vector(vpbroadcastd, to, 0, to);
 }
 
+void Assembler::take_first_lane(Register to, unsigned from) {
+  constexpr Instruction vmovd{1, 1, 0x7e};
+  vex(vmovd, from, 0, to, false);
+  byte(two_registers(from, to));
+}
+
 void Assembler::opcode(Size size, unsigned code, unsigned reg, unsigned base) {
   if (const unsigned rex = (size == qword ? 8 : 0) | (reg >> 3) << 2 | base >> 3) byte(0x40 | rex);
   if (code > 0xff) byte(code >> 8);

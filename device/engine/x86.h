@@ -36,6 +36,7 @@ struct Instruction {
 };
 
 constexpr Instruction vmovdqa_load{1, 1, 0x6f}, vmovdqa_store{1, 1, 0x7f}, vpbroadcastd{1, 2, 0x58};
+constexpr Instruction vmovdqu_load{2, 1, 0x6f};
 constexpr Instruction vpaddd{1, 1, 0xfe}, vpsubd{1, 1, 0xfa}, vpmulld{1, 2, 0x40}, vpmuludq{1, 1, 0xf4};
 constexpr Instruction vpand{1, 1, 0xdb}, vpandn{1, 1, 0xdf}, vpor{1, 1, 0xeb}, vpxor{1, 1, 0xef};
 constexpr Instruction vpsllvd{1, 2, 0x47}, vpsrlvd{1, 2, 0x45}, vpsravd{1, 2, 0x46};
@@ -49,7 +50,7 @@ constexpr Instruction vsqrtps{0, 1, 0x51}, vcvtdq2ps{0, 1, 0x5b}, vmovmskps{0, 1
 constexpr Instruction vfmadd213ps{1, 2, 0xa8}, vfmadd213pd{1, 2, 0xa8, true};
 // These take a further byte.
 constexpr Instruction vcmpps{0, 1, 0xc2}, vshufps{0, 1, 0xc6}, vpshufd{1, 1, 0x70}, vpblendd{1, 3, 0x02};
-constexpr Instruction vblendvps{1, 3, 0x4a}, shift_dwords{1, 1, 0x72};
+constexpr Instruction vblendvps{1, 3, 0x4a}, shift_dwords{1, 1, 0x72}, vpermq{1, 3, 0x00, true};
 enum class Shift : std::uint8_t { Right = 2, RightSigned = 4, Left = 6 };
 
 // Its user sees to it that there is room.
@@ -65,6 +66,7 @@ class Assembler {
   void vector(Instruction instruction, unsigned to, unsigned first, Memory second);
   void broadcast(unsigned to, const std::uint32_t* nearby);
   void broadcast(unsigned to, Register from);
+  void take_first_lane(Register to, unsigned from);
 
   void load(Size size, Register to, Memory from) { general(size, 0x8b, to, from); }
   void store(Size size, Memory to, Register from) { general(size, 0x89, from, to); }

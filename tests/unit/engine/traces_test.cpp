@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include "device/engine/replay.h"
+#include "device/engine/vectors.h"
 #include "tests/unit/engine/assembly.h"
 
 namespace lanedb::engine {
@@ -108,6 +110,22 @@ TEST(Traces, ComputeWhatTheInterpreterDoes) {
       }
       mixer.expect_all_threads_to_agree(group_size);
     }
+}
+
+TEST(ReadSum, ChangesWithTheSignsOfAnyTwoNumbersOrOfAll) {
+  const auto digest_with = [](std::uint32_t negative) {
+    Machine machine{.width = 16};
+    set_active(machine, 0xffff);
+    std::array<Chunk, 2> plane{};
+    for (unsigned lane = 0; lane < 16; ++lane)
+      plane[lane / 8].lanes[lane % 8] = 0x3f800000 | (negative >> lane) << 31;
+    Chunks(machine).add_to(machine.read_sum, as_chunks(plane.data()), 1);
+    return digest(machine.read_sum);
+  };
+  EXPECT_NE(digest_with(0xffff), digest_with(0));
+  for (unsigned first = 0; first < 16; ++first)
+    for (unsigned second = 0; second <= first; ++second)
+      EXPECT_NE(digest_with(1u << first | 1u << second), digest_with(0)) << first << ' ' << second;
 }
 
 }  // namespace

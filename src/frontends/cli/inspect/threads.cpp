@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "base/error.h"
 #include "base/interrupt.h"
@@ -20,6 +21,8 @@ namespace lanedb::cli {
 namespace {
 
 constexpr std::size_t kLongList = 512;
+// A terminal takes a system call for each write, which costs more than a brief row does.
+constexpr std::size_t kBytesPerWrite = 16 << 10;
 
 void show_current(Session& session) {
   const Focus& focus = session.debugger.focus();
@@ -154,6 +157,10 @@ void list_threads(Session& session, std::string_view text) {
   Inferior* inferior = nullptr;
   std::vector<std::string> row(with_global_id ? 5 : 4);
   bool has_rows = false;
+  std::string unwritten;
+  const auto write_rows = [&] {
+    if (!unwritten.empty()) session.console.write(std::exchange(unwritten, {}));
+  };
   for (const ThreadKey thread : threads) {
     check_interrupt();
     if (inferior == nullptr || inferior->number() != thread.inferior)
@@ -164,13 +171,16 @@ void list_threads(Session& session, std::string_view text) {
       if (with_global_id) row[2] = std::to_string(session.debugger.global_number(thread));
       brief_rows.fill(*inferior, thread.thread, row);
     } else {
+      write_rows();
       row = row_without_frame(session, thread, with_global_id);
       row.back() = frame_cell(session, thread);
     }
     if (stopped_only && (row.back() == "(running)" || row.back() == "(unavailable)")) continue;
-    if (!std::exchange(has_rows, true)) session.console.write(table.heading());
-    session.console.write(table.line(row));
+    if (!std::exchange(has_rows, true)) unwritten = table.heading();
+    unwritten += table.line(row);
+    if (unwritten.size() >= kBytesPerWrite) write_rows();
   }
+  write_rows();
   if (!has_rows) {
     return session.console.print("No {}threads{}.\n", stopped_only ? "stopped " : "",
                                  text.empty() ? "" : fmt::format(" match '{}'", text));
