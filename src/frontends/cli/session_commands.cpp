@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "base/error.h"
+#include "debugger/core_files.h"
 #include "debugger/debugger.h"
 #include "frontends/cli/about.h"
 #include "frontends/cli/check/commands.h"
@@ -21,7 +22,8 @@ namespace {
 void quit(Session& session, std::string_view text) {
   QuitRequest request;
   if (!text.empty()) request.status = static_cast<int>(session.evaluate_integer(text));
-  if (session.debugger.is_live() && session.interpreter.from_terminal()) {
+  if (session.debugger.is_live() && open_core_file(session.debugger) == nullptr &&
+      session.interpreter.from_terminal()) {
     const TargetInfo info = session.debugger.host().target()->info();
     const std::string question = fmt::format(
         "A debugging session is active.\n\n\tInferior 1 [process {}] will be {}.\n\nQuit anyway? ", info.pid,
@@ -42,7 +44,6 @@ void add_fixed_settings(CommandTable& table) {
                             {"print asm-demangle", true, "C++ names are always demangled"},
                             {"print sevenbit-strings", false, "text is always shown as UTF-8"},
                             {"non-stop", false, "all threads always stop together"},
-                            {"debuginfod enabled", false, "debug information is never downloaded"},
                             {"verbose", false, "there are no further messages to show"}}) {
     const auto set = [fixed](bool value) {
       if (value != fixed.value)
