@@ -318,7 +318,9 @@ void Reporter::on_call_stopped(const Stop& stop, const Focus& before) {
 }
 
 void Reporter::on_dprintf(const std::string& text) {
-  say(text);
+  session_.console.start_page();
+  session_.console.write_raw(text);
+  session_.console.flush();
 }
 
 void Reporter::on_notice(const std::string& line) {
