@@ -14,6 +14,7 @@
 #include "frontends/cli/interpreter/keyboard.h"
 #include "frontends/cli/interpreter/scripting.h"
 #include "frontends/cli/interpreter/signals.h"
+#include "frontends/cli/job.h"
 #include "frontends/cli/session_commands.h"
 #include "target/target.h"
 
@@ -44,6 +45,7 @@ class CommandLine {
       request = asked;
     }
     interpreter_.scripting->before_exit(request.status.value_or(0));
+    wait_for_other_ranks(session_);
     finish();
     if (options_.returns_child_result && !options_.is_check)
       return session_.debugger.exit_code().value_or(request.status.value_or(255));
@@ -148,8 +150,7 @@ int run_command_line(int argc, char** argv, Debugger& debugger, const cli::Proto
     case Options::Action::Configuration:
       fmt::print("{}", configuration_text());
       return 0;
-    case Options::Action::Doctor:
-    case Options::Action::Debug:
+    default:
       break;
   }
   install_signal_handlers();
