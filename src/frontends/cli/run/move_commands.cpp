@@ -84,7 +84,7 @@ Stop Mover::report(const std::function<Stop()>& action, bool is_last) {
 
 void Mover::resume(std::string_view count) {
   if (execution_.runs_backwards) execution_.require_history();
-  if (!debugger_.is_live()) execution_.require_thread();
+  execution_.require_process();
   if (!count.empty()) ignore_current_hits(session_.evaluate_integer(count) - 1);
   say("Continuing.\n");
   report([&] { return execution_.resume(); });
@@ -171,6 +171,7 @@ void Mover::jump(std::string_view location) {
 
 void Mover::force_return(std::string_view expression) {
   if (!debugger_.is_live()) throw Error(ErrorKind::Usage, "No stack.");
+  execution_.require_process();
   std::optional<Value> result;
   if (!expression.empty()) result = debugger_.evaluate(expression, debugger_.focus()).snapshot();
   const Frame& frame = debugger_.frame(debugger_.focus());
