@@ -100,7 +100,9 @@ std::optional<SiteFilter> Offloader::make_filter(const Breakpoint& breakpoint,
   LoweringRequest request = {
       location.code.pc, location.condition ? &*location.condition : nullptr, {}, filter.lane};
   placement.may_improve = false;
-  if (inferior.is_device() && std::exchange(wanted.ignored, nullptr))
+  // Of devices, only the virtual GPU counts, and only it has a timeline.
+  if (inferior.is_device() && inferior.target()->timeline() == nullptr &&
+      std::exchange(wanted.ignored, nullptr))
     placement.problem = "it counts the ignored hits";
   if (filter.thread) wanted.thread = filter.thread->thread;
   (inferior.is_device() ? wanted.work_item : request.work_item) = filter.work_item;
