@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "debugger/core_files.h"
 #include "debugger/debugger.h"
 #include "debugger/execution.h"
 #include "frontends/cli/interpreter/arguments.h"
@@ -62,6 +63,7 @@ class Lifetime {
   }
 
   Object launch(const Arguments& arguments) {
+    if (arguments.has("coreFile")) return open_core(arguments);
     require_no_process();
     LaunchSpec spec = debugger_.execution().launch_spec;
     spec.directory = arguments.text("cwd", spec.directory);
@@ -89,6 +91,7 @@ class Lifetime {
   }
 
   Object attach(const Arguments& arguments) {
+    if (arguments.has("coreFile")) return open_core(arguments);
     require_no_process();
     const char* key = arguments.has("processId") ? "processId" : "pid";
     const std::string pid =
@@ -102,6 +105,7 @@ class Lifetime {
 
   Object finish_configuration(const Arguments&) {
     server_.is_configured = true;
+    if (open_core_file(debugger_) != nullptr) server_.stay_stopped();
     return start_if_ready();
   }
 
@@ -127,6 +131,15 @@ class Lifetime {
     std::vector<std::string> words = arguments.texts("args");
     for (std::string& word : words) word = cli::quote_word(word);
     return join(words, " ");
+  }
+
+  Object open_core(const Arguments& arguments) {
+    require_no_process();
+    run_commands(arguments);
+    if (arguments.has("program"))
+      server_.execute_quietly("file " + cli::quote_word(arguments.text("program")));
+    server_.execute("core-file " + cli::quote_word(arguments.text("coreFile")));
+    return {};
   }
 
   void require_no_process() const {

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "control/signals.h"
 #include "control/stop.h"
+#include "debugger/core_files.h"
 #include "debugger/debugger.h"
 #include "debugger/execution.h"
 #include "debugger/sources.h"
@@ -16,6 +17,7 @@
 #include "frontends/dap/findings.h"
 #include "frontends/dap/wire.h"
 #include "frontends/editor/bytes_text.h"
+#include "target/core_file.h"
 #include "values/unicode.h"
 
 namespace lanedb::dap {
@@ -214,6 +216,10 @@ Object Server::describe_stop(const Stop& stop) {
 
 void Server::report_stop(const Stop* stop) {
   forget_stop();
+  const StoredProcess* core = open_core_file(debugger);
+  const Stop last_signal{.reason = Stop::Reason::Signal,
+                         .signal = {.signal = core != nullptr ? core->signal : 0}};
+  if (last_signal.signal.signal != 0) stop = &last_signal;
   stop_ = stop != nullptr ? describe_stop(*stop) : Object().text("reason", is_at_entry ? "entry" : "pause");
   if (stop != nullptr && stop->reason == Stop::Reason::Exited) exit_code_ = debugger.exit_code();
 }
@@ -223,11 +229,12 @@ void Server::report_process() {
   const TargetInfo info = debugger.host().target()->info();
   if (std::exchange(pid_, info.pid) == info.pid) return;
   has_terminated_ = false;
-  send_event("process", Object()
-                            .text("name", debugger.program())
-                            .number("systemProcessId", info.pid)
-                            .flag("isLocalProcess")
-                            .text("startMethod", info.was_attached ? "attach" : "launch"));
+  send_event("process",
+             Object()
+                 .text("name", debugger.program())
+                 .number("systemProcessId", info.pid)
+                 .flag("isLocalProcess")
+                 .text("startMethod", info.was_attached || !info.core_file.empty() ? "attach" : "launch"));
 }
 
 void Server::report_outcome() {

@@ -3,6 +3,7 @@
 #include "base/scope_exit.h"
 #include "debugger/debugger.h"
 #include "debugger/execution.h"
+#include "frontends/cli/interpreter/arguments.h"
 #include "frontends/mi/records.h"
 
 namespace lanedb::mi {
@@ -50,6 +51,13 @@ Fields set_arguments(Server& server, Arguments& arguments) {
   return {};
 }
 
+Fields select_target(Server& server, Arguments& arguments) {
+  arguments.expect(2, 2, "core FILE");
+  server.execute("target " + arguments.word(0) + " " + cli::quote_word(arguments.word(1)));
+  server.report_connected(Fields().tuple("frame", frame_fields(server, server.session.frame())));
+  return {};
+}
+
 Command ends_by(std::string command) {
   return {Command::Kind::Changes, [command](Server& server, Arguments&) {
             server.execute(command);
@@ -77,6 +85,7 @@ void add_run_commands(Commands& commands) {
   commands["-exec-interrupt"] = {Always, [](Server&, Arguments&) { return Fields(); }};
   commands["-exec-abort"] = ends_by("kill");
   commands["-target-attach"] = moves_by("attach", stepped);
+  commands["-target-select"] = {Changes, select_target};
   commands["-target-detach"] = ends_by("detach");
 }
 

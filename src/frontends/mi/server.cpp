@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "control/breakpoints.h"
 #include "control/stop.h"
+#include "debugger/core_files.h"
 #include "debugger/debugger.h"
 #include "frontends/cli/view/thread_ids.h"
 #include "frontends/mi/mi.h"
@@ -245,6 +246,13 @@ void Server::execute_console(const std::string& text) {
   send(fields.tuple("frame", frame_fields(*this, debugger.frame(focus))).record("=thread-selected"));
 }
 
+void Server::report_connected(const Fields& fields) {
+  report_process();
+  report_breakpoints();
+  reply("connected", fields);
+  send(kPrompt);
+}
+
 void Server::report_running() {
   report_process();
   report_breakpoints();
@@ -266,6 +274,8 @@ void Server::report_stop(const Stop* stop) {
   }
   report_process(stop);
   report_breakpoints();
+  // As in GDB, a core file has no stop.
+  if (open_core_file(debugger) != nullptr) return;
   send(stop_fields(*this, stop).record("*stopped"));
   report_deleted_breakpoints();
   if (!token_) send(kPrompt);

@@ -45,6 +45,8 @@ class Server : public editor::Server {
   // One or more lines that the user has typed.
   void execute_console(const std::string& text);
   void send(const std::string& records);
+  // Answers the command that has opened a core file.
+  void report_connected(const Fields& fields);
   bool has_command(std::string_view name) const { return commands.contains(name); }
   bool is_async() const;
   // Goes up whenever values that were read earlier may be out of date.
