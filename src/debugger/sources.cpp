@@ -1,7 +1,9 @@
 #include "debugger/sources.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
 #include <iterator>
 
@@ -39,6 +41,9 @@ std::vector<std::string> Sources::candidates(const SourceFile& file) const {
   for (const std::string& directory : directories)
     paths.push_back(directory + "/" + std::string(base_name(file.name)));
   paths.emplace_back(base_name(file.name));
+  const auto exists = [](const std::string& path) { return access(path.c_str(), F_OK) == 0; };
+  if (find_elsewhere && std::none_of(paths.begin(), paths.end(), exists))
+    if (const std::optional<std::string> copy = find_elsewhere(file)) paths.push_back(*copy);
   return paths;
 }
 

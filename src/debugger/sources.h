@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,6 +36,8 @@ class Sources {
 
   std::vector<std::string> directories;     // searched first; the unit's and the current one always follow
   std::vector<Substitution> substitutions;  // the first whose `from` is a leading folder applies
+  // The last resort: gives the path of a copy.
+  std::function<std::optional<std::string>(const SourceFile&)> find_elsewhere;
 
   std::string substituted(const std::string& path) const;
 

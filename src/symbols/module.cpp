@@ -89,7 +89,8 @@ const ObjectFile& Module::file() const {
     file_ = nullptr;
   }
   if (!file_) file_ = ObjectFile::open(image_);
-  return *file_;
+  if (kind() == ModuleKind::Executable) file_->download_debug_info(image_);
+  return file_->latest();
 }
 
 std::string Module::problem() const {
@@ -167,12 +168,15 @@ const DebugInfo* Module::debug_info() const {
 }
 
 const Unit* Module::unit_at(Pc pc) const {
+  // A library is worth a download once an address in it matters.
+  if (!debug_info()) file_->download_debug_info(image_);
   const DebugInfo* info = debug_info();
   return info ? info->unit_at(file_address(pc)) : nullptr;
 }
 
 CodePlace Module::describe(Pc pc) const {
-  CodePlace place{pc, this, symbol_at(pc), function_at(pc), nullptr, line_at(pc)};
+  const Function* function = function_at(pc);
+  CodePlace place{pc, this, symbol_at(pc), function, nullptr, line_at(pc)};
   if (place.function && place.function->scope())
     place.scope = &place.function->scope()->innermost_at(file_address(pc));
   return place;

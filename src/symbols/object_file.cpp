@@ -14,6 +14,7 @@
 #include "symbols/dwarf/dwarf_info.h"
 #include "symbols/elf/byte_reader.h"
 #include "symbols/elf/debug_file.h"
+#include "symbols/elf/debuginfod.h"
 #include "symbols/spirv/reader.h"
 
 namespace lanedb {
@@ -69,6 +70,13 @@ ObjectFile::ObjectFile(const ModuleImage& image) {
     if (image.kind != ModuleKind::Executable) report_damage("Could not read symbols: " + problem_);
   }
   by_address_.defer([this] { return sort_symbols(); });
+}
+
+void ObjectFile::download_debug_info(const ModuleImage& image) const {
+  const unsigned generation = debuginfod().generation();
+  if (generation == 0 || std::exchange(download_generation_, generation) == generation) return;
+  if (!successor_ && elf_ && !image.contents && debug_info() == nullptr && download_debug_file(*elf_))
+    successor_ = std::make_unique<ObjectFile>(image);
 }
 
 void ObjectFile::open_elf(const ModuleImage& image) {

@@ -24,6 +24,11 @@ class ObjectFile {
   ObjectFile(const ObjectFile&) = delete;
   ObjectFile& operator=(const ObjectFile&) = delete;
 
+  // Asks debuginfod for debug information that the file lacks, if the user has turned that on. What is read
+  // from then on comes from latest().
+  void download_debug_info(const ModuleImage& image) const;
+  const ObjectFile& latest() const { return successor_ ? *successor_ : *this; }
+
   const std::string& problem() const { return problem_; }
   // Null for a device's program and for a file that cannot be read.
   const ElfFile* elf() const { return elf_.get(); }
@@ -53,6 +58,8 @@ class ObjectFile {
   Lazy<std::shared_ptr<const DebugInfo>> debug_info_;
   Lazy<std::optional<dwarf::CallFrames>> eh_frame_;
   Lazy<std::optional<dwarf::CallFrames>> debug_frame_;
+  mutable unsigned download_generation_ = 0;
+  mutable std::unique_ptr<const ObjectFile> successor_;
 };
 
 }  // namespace lanedb

@@ -7,8 +7,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "debugger/core_files.h"
 #include "debugger/debugger.h"
 #include "frontends/cli/inspect/commands.h"
+#include "target/core_file.h"
 #include "target/target.h"
 
 namespace lanedb::cli {
@@ -18,12 +20,16 @@ namespace {
 std::string introduce_process(Session& session, std::string_view arguments) {
   if (!arguments.empty()) throw Error(ErrorKind::Usage, "Too many parameters: {}", arguments);
   if (!session.debugger.is_live()) throw Error(ErrorKind::Usage, "No current process: you must name one.");
+  if (open_core_file(session.debugger) != nullptr)
+    throw Error(ErrorKind::Usage, "A core file does not have that.");
   const int pid = session.debugger.host().target()->info().pid;
   session.console.print("process {}\n", pid);
   return fmt::format("/proc/{}/", pid);
 }
 
 void describe_process(Session& session, std::string_view arguments) {
+  if (const StoredProcess* core = open_core_file(session.debugger); core != nullptr && arguments.empty())
+    return session.console.print("exe = '{}'\n", core->command_line);
   const std::string folder = introduce_process(session, arguments);
   std::string words = read_text_file(folder + "cmdline");
   std::replace(words.begin(), words.end(), '\0', ' ');
@@ -35,7 +41,18 @@ void describe_process(Session& session, std::string_view arguments) {
   }
 }
 
+void list_mapped_files(Console& console, const StoredProcess& core) {
+  constexpr std::string_view kRow = "  {:>18} {:>18} {:>10} {:>10} {}\n";
+  console.write("Mapped address spaces:\n\n");
+  console.print(kRow, "Start Addr", "End Addr", "Size", "Offset", "objfile");
+  for (const auto& [range, offset, path] : core.files)
+    console.print("  {:>#18x} {:>#18x} {:>#10x} {:>#10x} {}\n", range.begin, range.end,
+                  range.end - range.begin, offset, path);
+}
+
 void list_mappings(Session& session, std::string_view arguments) {
+  if (const StoredProcess* core = open_core_file(session.debugger); core != nullptr && arguments.empty())
+    return list_mapped_files(session.console, *core);
   const std::string maps = read_text_file(introduce_process(session, arguments) + "maps");
   constexpr std::string_view kRow = "  {:>18} {:>18} {:>10} {:>10}  {:<5}  {}\n";
   session.console.write("Mapped address spaces:\n\n");

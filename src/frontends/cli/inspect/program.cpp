@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/pattern.h"
 #include "base/text.h"
+#include "debugger/core_files.h"
 #include "debugger/debugger.h"
 #include "frontends/cli/inspect/commands.h"
 #include "frontends/cli/interpreter/arguments.h"
@@ -17,7 +18,7 @@ namespace {
 void load_file(Session& session, std::string_view text) {
   Console& console = session.console;
   const std::string path = parse_path(text);
-  if (session.debugger.is_live())
+  if (session.debugger.is_live() && open_core_file(session.debugger) == nullptr)
     throw Error(ErrorKind::Usage, "A program is being debugged already.  Use \"kill\" or \"detach\" first.");
   session.debugger.load_program(path);
   session.view->source = {};
@@ -54,6 +55,9 @@ void list_libraries(Session& session, std::string_view text) {
 
 void list_sections(Session& session) {
   Console& console = session.console;
+  if (open_core_file(session.debugger) != nullptr)
+    console.print("Local core dump file:\n\t`{}', file type elf64-x86-64.\n",
+                  session.debugger.host().target()->info().core_file);
   for (const Module* module : session.inferior().modules().modules()) {
     const bool is_program = module->kind() == ModuleKind::Executable;
     if (is_program) {
@@ -85,8 +89,10 @@ void list_inferiors(Session& session, std::string_view text) {
     if (!numbers.empty() &&
         std::none_of(numbers.begin(), numbers.end(), [&](auto& range) { return range.contains(number); }))
       continue;
-    const std::string connection =
-        fmt::format("{} ({})", number, inferior->is_device() ? "device" : "native");
+    const std::string connection = fmt::format("{} ({})", number,
+                                               inferior->is_device()              ? "device"
+                                               : open_core_file(session.debugger) ? "core"
+                                                                                  : "native");
     table.add_row({inferior == &session.inferior() ? "*" : "", std::to_string(number),
                    inferior_description(*inferior), inferior->target() != nullptr ? connection : "",
                    fmt::format("{:<17} ", inferior->is_device() ? "" : session.debugger.program())});
