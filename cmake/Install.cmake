@@ -14,6 +14,7 @@ set_source_files_properties(src/base/installation.cpp TARGET_DIRECTORY lanedb_ba
 install(TARGETS lanedb)
 install(PROGRAMS $<TARGET_FILE_DIR:lanedb>/lanedb-gdb TYPE BIN)
 install(TARGETS lanedb-vgpu LIBRARY DESTINATION ${libraries})
+install(TARGETS lanedb-list-devices RUNTIME DESTINATION ${libraries})
 if(TARGET lanedb-python)
   install(TARGETS lanedb-python LIBRARY DESTINATION ${libraries})
   install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/lanedb-python DESTINATION ${libraries})

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 
+import pytest
 from harness.terminal import COMMAND_SECONDS
 from harness.toolchains import LANEDB, build, toolchain
 from harness.transcript import check
@@ -14,7 +15,12 @@ def doctor(*wrapper, debugger=LANEDB, cwd=None, **variables):
     """The exit status, and each subject's lines."""
     environment = {"PATH": "/usr/bin:/bin", "HOME": os.environ["HOME"], **variables}
     result = subprocess.run(
-        [*wrapper, debugger, "--doctor"], env=environment, cwd=cwd, capture_output=True, text=True, timeout=COMMAND_SECONDS
+        [*wrapper, debugger, "--doctor"],
+        env=environment,
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        timeout=COMMAND_SECONDS,
     )
     print(result.stdout)
     assert result.stderr == ""
@@ -37,17 +43,29 @@ def test_it_finds_what_the_tests_use():
     check(found["numba-dpex"], "missing", f"-> {toolchain('numba')}/bin/python3 -m pip install numba-dpex")
 
 
+@pytest.mark.slow
+def test_it_tries_environments_as_their_programs_would():
+    """Intel's driver wants a newer libstdc++ than lanedb's, and numba-dpex aborts without a device."""
+    _, found = doctor(
+        PATH=f"{toolchain('dpex')}/bin", CONDA_PREFIX=toolchain("dpcpp"), LANEDB_DOCTOR_TIMEOUT="100"
+    )
+    check(found["OpenCL driver"], "ok:...libintelocl.so...(CPU)", "! broken")
+    check(found["numba-dpex"], "ok: 0.23.0")
+
+
 def test_bad_drivers_are_named(tmp_path):
     crashing = build("doctor/bad_driver.c", ["-shared", "-fPIC", "-DCRASH"])
     hanging = build("doctor/bad_driver.c", ["-shared", "-fPIC"])
     for name, library in {"a": crashing, "b": hanging, "c": "libabsent.so", "d": "libm.so.6"}.items():
         (tmp_path / f"{name}.icd").write_text(f"{library}\r\n")
     (tmp_path / "libcuda.so.1").symlink_to(crashing)
-    status, found = doctor(PATH="", OCL_ICD_VENDORS=tmp_path, LD_LIBRARY_PATH=tmp_path, LANEDB_DOCTOR_TIMEOUT="5")
+    status, found = doctor(
+        PATH="", OCL_ICD_VENDORS=tmp_path, LD_LIBRARY_PATH=tmp_path, LANEDB_DOCTOR_TIMEOUT="5"
+    )
     assert status == 0
     check(found["OpenCL driver"], "it crashed: Segmentation fault", "(a.icd)")
     check(found["OpenCL driver"], "no answer in 5 s", "(b.icd)")
-    check(found["OpenCL driver"], "libabsent.so: cannot open", "(c.icd)", "has no clGetExtensionFunctionAddress")
+    check(found["OpenCL driver"], "libabsent.so: cannot open", "(c.icd)", "is not an OpenCL driver")
     check(found["NVIDIA driver"], "broken: it crashed")
     check(found["Python"], "missing", "-> sudo apt install python3")
 
@@ -68,7 +86,9 @@ def test_nothing_is_loaded_from_the_current_folder(tmp_path):
     (tmp_path / "icpx").write_text(f"#!/bin/sh\n: > {mark}")
     (tmp_path / "icpx").chmod(0o755)
     (tmp_path / "libOpenCL.so.1").symlink_to(build("doctor/bad_driver.c", ["-shared", "-fPIC", "-DCRASH"]))
-    _, found = doctor(cwd=tmp_path, PATH=".::/usr/bin", PYTHONPATH=".:", LD_LIBRARY_PATH=".", OCL_ICD_VENDORS=tmp_path)
+    _, found = doctor(
+        cwd=tmp_path, PATH=".::/usr/bin", PYTHONPATH=".:", LD_LIBRARY_PATH=".", OCL_ICD_VENDORS=tmp_path
+    )
     assert not mark.exists()
     assert found["OpenCL loader"].startswith("ok") and found["Python"].startswith("ok")
 

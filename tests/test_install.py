@@ -60,7 +60,10 @@ def debug_kernel(debugger, tree, scratch):
     """Returns the files that the debugger had in use."""
     output = play_example(debugger, tree, scratch)
     check(output, "hit Breakpoint 1, with SIMD lane 14", "right is 30", "All samples are right.")
-    used = {(side == "True", Path(path).resolve()) for side, path in re.findall(r"^uses (\w+) (/.*)", output, re.M)}
+    used = {
+        (side == "True", Path(path).resolve())
+        for side, path in re.findall(r"^uses (\w+) (/.*)", output, re.M)
+    }
     paths = {path for _, path in used}
     assert not [path for path in paths if path.is_relative_to(ROOT) or path.is_relative_to(BUILD.resolve())]
     for name in ("bin/lanedb", "liblanedb-vgpu.so", "liblanedb-python.so", "gdb/__init__.py"):
@@ -73,6 +76,9 @@ def test_an_installed_tree_works_moved_and_through_a_link(tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/lanedb").symlink_to(tree / "bin/lanedb")
     debug_kernel(tmp_path / "bin/lanedb", tree, tmp_path)
+    check(
+        run(tmp_path / "bin/lanedb", "--doctor", env={"PATH": ""}), f"Virtual GPU {tree}", "ok OpenCL driver"
+    )
     assert os.readlink(tree / "bin/lanedb-gdb") == "lanedb"
     assert "GNU gdb" in run(tree / "bin/lanedb-gdb", "--version")
     assert os.access(tree / "share/lanedb/editors/vscode/lanedb-dap", os.X_OK)
@@ -81,7 +87,11 @@ def test_an_installed_tree_works_moved_and_through_a_link(tmp_path):
     # It has nothing to fall back on.
     for library in tree.rglob("liblanedb-*.so"):
         library.unlink()
-    check(play_example(tree / "bin/lanedb", tree, tmp_path), "Python scripting is not available", "! hit Breakpoint")
+    check(
+        play_example(tree / "bin/lanedb", tree, tmp_path),
+        "Python scripting is not available",
+        "! hit Breakpoint",
+    )
 
 
 def run_with_bare_linux(tree, scratch, *arguments):
@@ -97,7 +107,9 @@ def run_with_bare_linux(tree, scratch, *arguments):
         (root / name).mkdir()
     tree.rename(root / "lanedb")
     enter = 'mount --rbind /proc proc && mount --rbind /dev dev && exec chroot . /lanedb/bin/lanedb "$@"'
-    return run("unshare", "-rm", "sh", "-c", enter, "sh", *arguments, cwd=root, env={"PATH": "/usr/sbin:/usr/bin"})
+    return run(
+        "unshare", "-rm", "sh", "-c", enter, "sh", *arguments, cwd=root, env={"PATH": "/usr/sbin:/usr/bin"}
+    )
 
 
 def make_packages(folder):
@@ -120,7 +132,9 @@ def test_the_packages_work(tmp_path):
     used = debug_kernel(tree / "bin/lanedb", tree, tmp_path)
     assert next(path for path in used if path.name.startswith("libdw")).is_relative_to(tree)
     python = "python import json, sys; print(json.dumps([sys.prefix, int(gdb.parse_and_eval('$pc')) > 0]))"
-    output = run_with_bare_linux(tree, tmp_path, "-batch", "-ex", "starti", "-ex", python, "-ex", "continue", "/bin/sh")
+    output = run_with_bare_linux(
+        tree, tmp_path, "-batch", "-ex", "starti", "-ex", python, "-ex", "continue", "/bin/sh"
+    )
     check(output, 'lanedb/python", true]', "exited normally")
 
 
@@ -170,7 +184,9 @@ def test_the_man_page_has_every_flag(share, flags):
 
 def test_bash_completes(share, flags, files):
     def complete(*words):
-        script = 'source "$0"; COMP_WORDS=(lanedb "$@"); COMP_CWORD=$#; _lanedb; printf "%s\\n" "${COMPREPLY[@]}"'
+        script = (
+            'source "$0"; COMP_WORDS=(lanedb "$@"); COMP_CWORD=$#; _lanedb; printf "%s\\n" "${COMPREPLY[@]}"'
+        )
         output = run("bash", "-c", script, share / "bash-completion/completions/lanedb", *words, cwd=files)
         return set(filter(None, output.splitlines()))
 
@@ -180,14 +196,21 @@ def test_bash_completes(share, flags, files):
     assert complete("--interpreter", "=", "d") == {"dap"}
     assert str(os.getpid()) in complete("-p", "")
     assert complete("-ex", "--args", "--doc") == {"--doctor"}
-    assert complete("-ex", "") == complete("--args", "app", "--doc") == complete("--check", "app", "--doc") == set()
+    assert (
+        complete("-ex", "")
+        == complete("--args", "app", "--doc")
+        == complete("--check", "app", "--doc")
+        == set()
+    )
 
 
 def test_fish_completes(share, flags, files):
     def complete(line):
         script = "source $argv[1]; complete -C $argv[2]"
         path = share / "fish/vendor_completions.d/lanedb.fish"
-        output = run("fish", "--no-config", "-c", script, path, line, cwd=files, env={**os.environ, "HOME": str(share)})
+        output = run(
+            "fish", "--no-config", "-c", script, path, line, cwd=files, env={**os.environ, "HOME": str(share)}
+        )
         return {row.split("\t")[0] for row in output.splitlines()}
 
     assert complete("lanedb -") == flags
@@ -196,7 +219,14 @@ def test_fish_completes(share, flags, files):
 
 
 def test_zsh_completes(share, files):
-    shell = pexpect.spawn("zsh", ["-f"], cwd=files, encoding="utf-8", timeout=COMMAND_SECONDS, env={**os.environ, "TERM": "xterm"})
+    shell = pexpect.spawn(
+        "zsh",
+        ["-f"],
+        cwd=files,
+        encoding="utf-8",
+        timeout=COMMAND_SECONDS,
+        env={**os.environ, "TERM": "xterm"},
+    )
     try:
         shell.sendline(f"fpath=({share}/zsh/site-functions $fpath); autoload compinit; compinit -uD")
         shell.sendline('lanedb() { print -r -- "<${(j:|:)@}>" }')

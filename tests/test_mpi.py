@@ -31,7 +31,9 @@ IN_KERNEL = ["set breakpoint pending on", "break slices.cl:4 workitem 5", "run"]
 
 
 def build_with_mpi(source):
-    flags = [subprocess.check_output(["mpicc", f"--showme:{part}"], text=True) for part in ("compile", "link")]
+    flags = [
+        subprocess.check_output(["mpicc", f"--showme:{part}"], text=True) for part in ("compile", "link")
+    ]
     return build(source, " ".join(flags).split())
 
 
@@ -124,9 +126,11 @@ def test_check_writes_a_whole_report_for_each_rank(slices, folder):
 
 
 def test_a_rank_that_is_killed_has_reported_what_it_found(folder):
-    kill_at_exit = "python gdb.events.exited.connect(lambda _: __import__('signal').raise_signal(9))"
+    (folder / "kill.py").write_text(
+        "import signal\nclass Kill(gdb.Breakpoint):\n  def stop(self): signal.raise_signal(9)\nKill('_exit')"
+    )
     program = [build(ROOT / "examples/blur.c"), ROOT / "examples/overrun.cl"]
-    assert alone("-ex", kill_at_exit, "--check", "--report", "out", *program)[0] == -signal.SIGKILL
+    assert alone("-x", "kill.py", "--check", "--report", "out", *program)[0] == -signal.SIGKILL
     assert len(json.loads((folder / "out").read_text())["runs"][0]["results"]) == 1
 
 
@@ -135,7 +139,8 @@ def test_a_rank_that_fails_waits_for_the_others(folder):
     os.mkfifo("fifo")
     (folder / "script.1").write_text("shell echo $PPID > fifo\nquit 3\n")
     (folder / "script.0").write_text(
-        "shell read pid < fifo; while grep -qv '^230 ' /proc/$pid/syscall; do :; done; test -e /proc/$pid/exe\n"
+        "shell read pid < fifo; while grep -qv '^230 ' /proc/$pid/syscall; do :; done;"
+        "test -e /proc/$pid/exe\n"
         "print $_shell_exitcode\n"
     )
     status, output = run(job(2, "-batch", "-x", "script.%r"))
@@ -146,7 +151,8 @@ def test_a_rank_that_fails_waits_for_the_others(folder):
 def test_a_script_runs_in_each_rank_with_files_of_its_own(slices, folder):
     (folder / "script").write_text(
         "\n".join(["set logging file log.%r", "set logging enabled on", *IN_KERNEL, "print samples[i]"])
-        + "\nprint rank == $_rank\nsave array samples.%r.%%.csv samples[0]@2\ngenerate-core-file core.%r\ncontinue\n"
+        + "\nprint rank == $_rank\nsave array samples.%r.%%.csv samples[0]@2\n"
+        + "generate-core-file core.%r\ncontinue\nif $_rank == 1\ncontinue\nend\n"
     )
     status, output = run(job(2, "-batch", "-x", "script", slices))
     assert status == 0
@@ -169,7 +175,9 @@ def test_much_output_arrives_in_whole_lines(folder):
 
 
 def test_the_program_keeps_its_input(ranks):
-    status, output = run(job(2, "-batch", "-return-child-result", "-ex", "run", "--args", ranks, "echo"), "42\n")
+    status, output = run(
+        job(2, "-batch", "-return-child-result", "-ex", "run", "--args", ranks, "echo"), "42\n"
+    )
     assert status == 0
     assert "rank 0 has 42" in output and "rank 1 has 42" in output
 
@@ -184,7 +192,7 @@ def test_a_crash_is_shown_and_ends_the_job(ranks):
 def test_ending_mpirun_leaves_nothing_behind(ranks, folder):
     with started(job(2, "--rank", "1", "-batch", "-ex", "run", "--args", ranks, "hold")) as mpirun:
         programs = [os.pidfd_open(pid) for pid in held_ranks(mpirun, 2).values()]
-        assert len(list(folder.rglob("lanedb-*"))) == 2
+        assert len(list(folder.rglob("lanedb-vendors-*"))) == 2
         users = [os.pidfd_open(pid) for pid in processes_with(f"TMPDIR={folder}") if pid != os.getpid()]
         mpirun.kill(signal.SIGTERM)
         ending_of(mpirun)
@@ -230,7 +238,9 @@ def test_one_rank_has_a_console_of_its_own(ranks):
 
 
 def test_one_rank_takes_over_the_terminal_of_mpirun(ranks):
-    words = job(2, "--rank", "1", "--console", "/dev/tty", "--args", ranks, "echo", launcher_flags=["--stdin", "none"])
+    words = job(
+        2, "--rank", "1", "--console", "/dev/tty", "--args", ranks, "echo", launcher_flags=["--stdin", "none"]
+    )
     with started(words) as terminal:
         terminal.expect_exact("(lanedb) ")
         terminal.sendintr()

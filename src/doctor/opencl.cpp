@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <map>
 #include <set>
@@ -11,6 +10,7 @@
 #include "backends/vgpu/launcher.h"
 #include "backends/vgpu/vendors.h"
 #include "base/error.h"
+#include "base/installation.h"
 #include "base/text.h"
 #include "doctor/subjects.h"
 #include "target/environment.h"
@@ -21,6 +21,8 @@ namespace {
 constexpr char kVirtualGpu[] = "Virtual GPU";
 constexpr char kLoader[] = "OpenCL loader";
 constexpr char kDriver[] = "OpenCL driver";
+constexpr char kLister[] = "lanedb-list-devices";
+constexpr char kReinstall[] = "install lanedb again; to move it, move its whole tree";
 constexpr char kCompiler[] = "OpenCL C on it";
 
 // Every object of a driver begins with its table of functions.
@@ -32,44 +34,19 @@ void check(cl_int status, const char* call) {
   if (status != CL_SUCCESS) throw Error(ErrorKind::System, "{} failed with OpenCL error {}", call, status);
 }
 
-// Opens a driver as a loader would, with none of the others to get in its way.
-std::vector<cl_device_id> devices_of(const std::string& driver) {
-  constexpr cl_uint kMost = 64;
-  void* library = dlopen(driver.c_str(), RTLD_LAZY);
-  if (library == nullptr) throw Error(ErrorKind::NotFound, "{}", dlerror());
-  const auto list_platforms = reinterpret_cast<clIcdGetPlatformIDsKHR_fn>(
-      function_in<void*(const char*)>(library, "clGetExtensionFunctionAddress")("clIcdGetPlatformIDsKHR"));
-  if (list_platforms == nullptr) throw Error(ErrorKind::BadInput, "it is no installable driver");
-  std::array<cl_platform_id, kMost> platforms{};
-  cl_uint count = 0;
-  if (list_platforms(kMost, platforms.data(), &count) != CL_SUCCESS) return {};
-  std::vector<cl_device_id> devices;
-  for (cl_uint i = 0; i < std::min(count, kMost); ++i) {
-    std::array<cl_device_id, kMost> own{};
-    cl_uint found = 0;
-    if (api_of(platforms[i]).clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, kMost, own.data(), &found) ==
-        CL_SUCCESS)
-      devices.insert(devices.end(), own.begin(), own.begin() + std::min(found, kMost));
-  }
-  return devices;
-}
-
-std::string name_of(cl_device_id device) {
-  std::array<char, 1024> name{};
-  check(api_of(device).clGetDeviceInfo(device, CL_DEVICE_NAME, name.size() - 1, name.data(), nullptr),
-        "clGetDeviceInfo");
-  return std::string(trim(name.data()));
-}
-
 Answers try_driver(const std::string& driver) {
+  const std::string lister = folder_of_own_library(kLister) + "/" + kLister;
+  if (access(lister.c_str(), X_OK) != 0)
+    return {
+        {State::Limited, kDriver, fmt::format("{}: not tried, for want of {}", driver, lister), kReinstall}};
+  const Output output = run_program({lister, driver});
+  if (!output.has_succeeded) throw Error(ErrorKind::System, "{}", last_line(output.text));
   Answers answers;
-  for (cl_device_id device : devices_of(driver)) {
-    cl_device_type type = 0;
-    api_of(device).clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, nullptr);
-    const std::string text = fmt::format("{}: {}", driver, name_of(device));
-    if ((type & CL_DEVICE_TYPE_CPU) != 0)
-      answers.push_back({State::Fine, kDriver, text + " (CPU)"});
-    else
+  for (std::string_view line : split(output.text, '\n')) {
+    const std::string_view kind = take_word(line);
+    const std::string text = fmt::format("{}: {}", driver, trim(line));
+    if (kind == "cpu-device") answers.push_back({State::Fine, kDriver, text + " (CPU)"});
+    if (kind == "other-device")
       answers.push_back({State::Limited, kDriver, text + " (its OpenCL kernels cannot be debugged)",
                          "choose the virtual GPU or a CPU device in the program"});
   }
@@ -121,10 +98,21 @@ Answer try_opencl_c(cl_device_id device) {
   return {State::Fine, kCompiler, "built a kernel with clang-15 and llvm-spirv-15, and ran it"};
 }
 
+cl_device_id open_virtual_gpu(const std::string& library) {
+  void* driver = dlopen(library.c_str(), RTLD_LAZY);
+  if (driver == nullptr) throw Error(ErrorKind::NotFound, "{}", dlerror());
+  const auto list_platforms = reinterpret_cast<clIcdGetPlatformIDsKHR_fn>(
+      function_in<void*(const char*)>(driver, "clGetExtensionFunctionAddress")("clIcdGetPlatformIDsKHR"));
+  cl_platform_id platform = nullptr;
+  cl_device_id device = nullptr;
+  check(list_platforms(1, &platform, nullptr), "clGetPlatformIDs");
+  check(api_of(platform).clGetDeviceIDs(platform, CL_DEVICE_TYPE_GPU, 1, &device, nullptr), "clGetDeviceIDs");
+  return device;
+}
+
 Answers try_virtual_gpu() {
   const std::string library = virtual_gpu_library();
-  const std::vector<cl_device_id> devices = devices_of(library);
-  if (devices.empty()) throw Error(ErrorKind::System, "{} offers no device", library);
+  cl_device_id device = open_virtual_gpu(library);
   Answer itself{State::Fine, kVirtualGpu, library};
   Environment environment = own_environment();
   if (is_virtual_gpu_disabled({.environment = environment}))
@@ -132,7 +120,7 @@ Answers try_virtual_gpu() {
   else if (!vgpu::VendorList::add_driver(library, environment))
     itself = {State::Broken, kVirtualGpu, "no temporary folder can be made, to show it to programs",
               "set TMPDIR to a folder that you can write"};
-  return {itself, try_opencl_c(devices.front())};
+  return {itself, try_opencl_c(device)};
 }
 
 // The system's, and that of an active environment, whose programs use it instead.
@@ -170,7 +158,7 @@ std::map<std::string, std::string> list_drivers(const Answers& loaders) {
 }  // namespace
 
 Probe virtual_gpu_probe() {
-  return {kVirtualGpu, try_virtual_gpu, "install lanedb again; to move it, move its whole tree"};
+  return {kVirtualGpu, try_virtual_gpu, kReinstall};
 }
 
 std::vector<Probe> opencl_probes() {

@@ -193,6 +193,11 @@ Output run_program(std::vector<std::string> words) {
   return output;
 }
 
+std::string last_line(std::string_view text) {
+  text = trim(text);
+  return std::string(text.substr(text.rfind('\n') + 1));
+}
+
 std::string find_on_path(const std::string& name, const std::vector<std::string>& more_folders) {
   const std::string folders = value_of_variable("PATH") + ":" + join(more_folders, ":");
   for (const std::string_view folder : split(folders, ':')) {

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace lanedb::doctor {
@@ -34,6 +35,7 @@ struct Output {
   std::string text;  // standard output and error
 };
 Output run_program(std::vector<std::string> words);
+std::string last_line(std::string_view text);
 // Searches the absolute folders of the PATH, and then `more_folders`. Empty if it is in none.
 std::string find_on_path(const std::string& name, const std::vector<std::string>& more_folders = {});
 std::string value_of_variable(const char* name);

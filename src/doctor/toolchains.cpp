@@ -2,17 +2,13 @@
 #include <unistd.h>
 
 #include "backends/linux/files.h"
+#include "backends/vgpu/undebugged.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "doctor/subjects.h"
 
 namespace lanedb::doctor {
 namespace {
-
-std::string last_line(std::string_view text) {
-  text = trim(text);
-  return std::string(text.substr(text.rfind('\n') + 1));
-}
 
 // The first line that has `mark`, or else the first of all.
 std::string line_with(std::string_view text, std::string_view mark) {
@@ -86,6 +82,8 @@ Probe probe_package(const std::string& subject, const std::string& module, const
       fmt::format("{} -m pip install {}", python.empty() ? "python3" : python, requirement);
   const auto ask = [=]() -> Answers {
     if (python.empty()) return {{State::Missing, subject, "there is no Python", advice}};
+    // As under the debugger: with no device at all, its import aborts.
+    if (module == "numba_dpex") offer_virtual_gpu_without_debugger(python);
     const Output output = run_program({python, "-B", "-c", kImport, module});
     const std::string reply = last_line(output.text);
     if (!output.has_succeeded) throw Error(ErrorKind::System, "import {}: {}", module, reply);

@@ -36,6 +36,8 @@ Membership& membership() {
 
 bool debugs_several_ranks(const Options& options, const Rank& rank) {
   if (!options.ranks.empty()) return !parse_integer(trim(options.ranks));
+  // A shell of "srun --pty", or a window for each rank.
+  if (isatty(STDIN_FILENO) != 0) return false;
   // With "mpirun A : B", the others may have flags of their own, or no debugger.
   const char* commands = std::getenv("OMPI_NUM_APP_CTX");
   if (commands != nullptr && parse_integer(commands).value_or(1) > 1) return false;
@@ -112,7 +114,7 @@ void become_program(const Options& options) {
 
 void add_job_settings(Session& session, const Options& options) {
   Membership& own = membership();
-  own.waits = job_rank() && options.is_batch && options.core_file.empty();
+  own.waits = job_rank() && job_rank()->job_size != 1 && options.is_batch && options.core_file.empty();
   if (job_rank()) own.running.emplace(NodeLock::Purpose::Running).share();
   rank_output().set_marked(starts_marked(options));
   session.debugger.store.set_variable("_rank", make_int(rank_number()));
@@ -134,7 +136,7 @@ void add_job_settings(Session& session, const Options& options) {
        .value = bind_integer(own.wait_seconds)});
 }
 
-void wait_for_other_ranks(Session& session) {
+void wait_for_other_ranks(Session& session, int status) {
   Membership& own = membership();
   if (!own.running) return;
   session.console.flush();
@@ -143,6 +145,7 @@ void wait_for_other_ranks(Session& session) {
   const Target* target = session.debugger.host().target();
   if (!own.waits || (target != nullptr && target->info().was_attached)) return;
   const bool has_succeeded = target == nullptr && session.debugger.exit_code() == 0;
+  if (has_succeeded && status == 0) return;
   const int seconds = has_succeeded ? own.wait_seconds : std::min(own.wait_seconds, kLongestWaitAfterFailure);
   wait_until([&own] { return termination_requested() || take_interrupt() || own.running->try_to_own(); },
              std::chrono::seconds(seconds));

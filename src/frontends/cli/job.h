@@ -18,8 +18,8 @@ std::string find_program(const Options& options);
 
 // Adds `set mpi` and $_rank, and starts to mark the output.
 void add_job_settings(Session& session, const Options& options);
-// A launcher ends all ranks as soon as one fails or its program is killed. So a rank with no prompt first
-// gives the debuggers of its node the time to finish their scripts and reports.
-void wait_for_other_ranks(Session& session);
+// A launcher ends all ranks as soon as one fails or its program is killed. So such a rank, if it has no
+// prompt, first gives the debuggers of its node the time to finish their scripts and reports.
+void wait_for_other_ranks(Session& session, int status = 1);
 
 }  // namespace lanedb::cli
