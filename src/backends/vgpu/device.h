@@ -7,6 +7,7 @@
 
 #include "backends/vgpu/architecture.h"
 #include "backends/vgpu/engine_link.h"
+#include "backends/vgpu/ignored_counts.h"
 #include "backends/vgpu/lane.h"
 #include "backends/vgpu/launch_log.h"
 #include "target/buffers.h"
@@ -184,6 +185,7 @@ class Device final : public Target,
 
   std::map<SiteId, abi::SiteRecord> sites_;
   std::map<SiteId, SiteFilter> filters_;
+  IgnoredCounts ignored_counts_{*link_};
   std::vector<SiteId> written_sites_;
   std::uint64_t last_site_ = 0;
   bool have_sites_changed_ = true;

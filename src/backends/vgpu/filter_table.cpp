@@ -4,7 +4,7 @@
 
 namespace lanedb::vgpu {
 
-void FilterTable::add(const SiteFilter& filter, abi::SiteRecord& record) {
+void FilterTable::add(const SiteFilter& filter, abi::SiteRecord& record, IgnoredCounts& counts) {
   const std::size_t first = conditions_.size();
   const std::size_t first_node = nodes_.size();
   for (const ThreadId thread : filter.threads) conditions_.push_back({.thread = raw(thread)});
@@ -12,7 +12,8 @@ void FilterTable::add(const SiteFilter& filter, abi::SiteRecord& record) {
   for (const SiteCondition& condition : filter.conditions) {
     conditions_.push_back({condition.thread ? raw(*condition.thread) : 0, condition.work_item.has_value(),
                            condition.work_item.value_or(Dim3{}), static_cast<std::uint32_t>(nodes_.size()),
-                           static_cast<std::uint32_t>(condition.predicate.size())});
+                           static_cast<std::uint32_t>(condition.predicate.size()),
+                           counts.counter_for(condition.ignored)});
     nodes_.insert(nodes_.end(), condition.predicate.begin(), condition.predicate.end());
   }
   if (conditions_.size() > abi::Filters::max_conditions || nodes_.size() > abi::Filters::max_nodes) {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "backends/vgpu/engine_link.h"
+#include "backends/vgpu/ignored_counts.h"
 #include "device/abi/filters.h"
 #include "target/site_filter.h"
 
@@ -12,7 +13,7 @@ namespace lanedb::vgpu {
 class FilterTable {
  public:
   // Makes a site's record name its filter. One that does not fit is left out, so that every hit is reported.
-  void add(const SiteFilter& filter, abi::SiteRecord& record);
+  void add(const SiteFilter& filter, abi::SiteRecord& record, IgnoredCounts& counts);
   void write(const EngineLink& link) const;
 
  private:

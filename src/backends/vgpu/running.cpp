@@ -127,6 +127,8 @@ std::optional<Event> Device::take_event(ThreadId id, Thread& thread) {
     const SiteId site = standing.unreported_sites.front();
     standing.unreported_sites.erase(standing.unreported_sites.begin());
     standing.shown_pc = sites_.at(site).pc;
+    if (const auto filter = filters_.find(site); filter != filters_.end())
+      ignored_counts_.borrow(filter->second);
     if (!event) event = Event{id, SiteHit{site, LaneMask(thread.record.active)}};
     if (reported_.empty() || reported_.back() != id) reported_.push_back(id);
   }
@@ -195,12 +197,13 @@ abi::Mailbox Device::write_sites() {
   mailbox.watch_count = static_cast<std::uint32_t>(watches_.size());
   std::vector<abi::SiteRecord> sites;
   FilterTable filters;
+  ignored_counts_.clear();
   written_sites_.clear();
   for (const auto& [id, record] : sites_) {
     written_sites_.push_back(id);
     sites.push_back(record);
     if (const auto filter = filters_.find(id); filter != filters_.end())
-      filters.add(filter->second, sites.back());
+      filters.add(filter->second, sites.back(), ignored_counts_);
   }
   filters.write(*link_);
   link_->write(arena.sites, sites);
@@ -234,6 +237,7 @@ void Device::start_engine() {
       thread.record.stop = abi::Stop::None;
   }
   link_->write(arena.commands, commands);
+  ignored_counts_.remember();
 
   abi::Mailbox mailbox = write_sites();
   mailbox.interrupt = !may_run;
