@@ -3,36 +3,32 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
 
 #include "base/utf8.h"
 
 namespace lanedb {
 namespace {
 
-// `kept` gives the length of the control sequence that its argument begins with, if that may stay.
-template <typename Kept>
-std::string escape_controls(std::string_view text, Kept kept) {
-  std::string result;
-  while (true) {
-    const std::size_t plain =
-        std::find_if(text.begin(), text.end(), [](char c) { return c < ' ' || c > '~'; }) - text.begin();
-    const std::size_t length = plain + kept(text.substr(plain));
-    result += text.substr(0, length);
-    text.remove_prefix(length);
-    if (text.empty()) return result;
-    if (length > 0) continue;
+// Begins our own colour sequences, which the program's text must not be able to imitate.
+const std::string& colour_start() {
+  static const std::string start =
+      fmt::format("\033[{};", std::chrono::steady_clock::now().time_since_epoch().count());
+  return start;
+}
 
-    // A byte that is not UTF-8 is judged as Latin-1, as a terminal of that kind would.
-    std::string_view rest = text;
-    const std::optional<char32_t> code = take_utf8(rest);
-    const std::string_view bytes = text.substr(0, code ? text.size() - rest.size() : 1);
-    if (is_control(code.value_or(static_cast<unsigned char>(text.front())))) {
-      for (const char byte : bytes) result += fmt::format("\\{:03o}", static_cast<unsigned char>(byte));
-    } else {
-      result += bytes;
-    }
-    text.remove_prefix(bytes.size());
+// Moves the first character of `text` to `result`. A byte that is not UTF-8 is judged as Latin-1, as a
+// terminal of that kind would.
+void move_character(std::string_view& text, std::string& result) {
+  std::string_view rest = text;
+  const std::optional<char32_t> code = take_utf8(rest);
+  const std::string_view bytes = text.substr(0, code ? text.size() - rest.size() : 1);
+  if (is_control(code.value_or(static_cast<unsigned char>(text.front())))) {
+    for (const char byte : bytes) result += fmt::format("\\{:03o}", static_cast<unsigned char>(byte));
+  } else {
+    result += bytes;
   }
+  text.remove_prefix(bytes.size());
 }
 
 }  // namespace
@@ -44,14 +40,30 @@ bool is_control(char32_t code) {
 }
 
 std::string visible(std::string_view text) {
-  return escape_controls(text, [](std::string_view) { return std::size_t{0}; });
+  std::string result;
+  while (!text.empty()) move_character(text, result);
+  return result;
 }
 
-std::string visible_output(std::string_view text, bool keeps_colour) {
-  return escape_controls(text, [keeps_colour](std::string_view rest) -> std::size_t {
-    if (rest.starts_with('\n') || rest.starts_with('\t')) return 1;
-    return keeps_colour ? colour_length(rest) : 0;
-  });
+std::string visible_output(std::string_view text) {
+  const auto is_plain = [](char c) { return (c >= ' ' && c <= '~') || c == '\n' || c == '\t'; };
+  std::string result;
+  while (!text.empty()) {
+    if (const std::size_t plain = std::find_if_not(text.begin(), text.end(), is_plain) - text.begin()) {
+      result += text.substr(0, plain);
+      text.remove_prefix(plain);
+    } else if (text.starts_with(colour_start())) {
+      result += "\033[";
+      text.remove_prefix(colour_start().size());
+    } else {
+      move_character(text, result);
+    }
+  }
+  return result;
+}
+
+std::string coloured(std::string_view code, std::string_view text) {
+  return fmt::format("{0}{1}m{2}{0}m", colour_start(), code, text);
 }
 
 std::size_t colour_length(std::string_view text) {

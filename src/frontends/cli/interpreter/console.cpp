@@ -92,7 +92,7 @@ Console::~Console() {
 }
 
 void Console::write(std::string_view text) {
-  write_raw(visible_output(text, shows_colour()));
+  write_raw(visible_output(text));
 }
 
 void Console::write_raw(std::string_view text) {
@@ -176,7 +176,7 @@ void Console::start_page() {
 }
 
 void Console::error(std::string_view message) {
-  const std::string line = visible_output(message, shows_colour()) + '\n';
+  const std::string line = visible_output(message) + '\n';
   // An error that only the log received would leave the user thinking that the command had worked.
   write_to_log(line);
   flush();
@@ -201,7 +201,7 @@ std::string Console::styled(Style style, std::string_view text) const {
   // A name from the program must not bring colours or lines of its own.
   std::string plain = style == Style::File || style == Style::Function ? visible(text) : std::string(text);
   if (!shows_colour() || text.empty()) return plain;
-  return fmt::format("\033[{}m{}\033[m", colour_of(style), plain);
+  return coloured(colour_of(style), plain);
 }
 
 bool Console::query(std::string_view question, DefaultAnswer answer) {
