@@ -9,6 +9,7 @@ import subprocess
 import pytest
 from harness.batch import batch
 from harness.elf import patch, sections
+from harness.toolchains import PROGRAMS, build, markers
 from harness.transcript import check
 
 NAMES = ["first", "second", "third"]
@@ -101,7 +102,9 @@ def test_data_that_was_cut_off_is_not_read_as_zeros(folder):
 def test_rebuilt_program_is_read_again(folder, replace):
     commands = ["break main", "run", "print second", "kill", f"shell {replace}", "run", "print second"]
     output = batch("program", *commands, cwd=folder)
-    check(output, "= {n = 2}", "program' has changed; re-reading symbols.", "Breakpoint 1, main", "= {n = 22}")
+    check(
+        output, "= {n = 2}", "program' has changed; re-reading symbols.", "Breakpoint 1, main", "= {n = 22}"
+    )
 
 
 def test_program_that_is_cut_short_while_it_is_open(folder):
@@ -130,10 +133,33 @@ def test_separate_files_that_are_pipes_or_lead_in_circles(folder):
     os.mkfifo(folder / "second.dwo")
     check(batch(folder / "split", "print second", "print third"), "Could not find DWO", "= {n = 3}")
 
-    subprocess.run(["dwz", "-m", folder / "shared", "program", shutil.copy(folder / "program", folder / "twin")], cwd=folder, check=True)
+    subprocess.run(
+        ["dwz", "-m", folder / "shared", "program", shutil.copy(folder / "program", folder / "twin")],
+        cwd=folder,
+        check=True,
+    )
     (folder / "shared").unlink()
     os.mkfifo(folder / "shared")
     check(batch(folder / "program", "print second", "break main"), "'.gnu_debugaltlink'", "Breakpoint 1 at")
 
     subprocess.run(["objcopy", "-g", "--add-gnu-debuglink=rebuilt", "rebuilt"], cwd=folder, check=True)
     check(batch(folder / "rebuilt", "print second", "break main"), "Breakpoint 1 at")
+
+
+def test_split_file_that_is_cut_short_while_it_is_open(folder):
+    gcc(folder, "-gsplit-dwarf", "-c", "second.c")
+    gcc(folder, "first.c", "second.o", "third.c", "libget.so", "-o", "split")
+    commands = [
+        "print &second",
+        "shell truncate -s 0 second.dwo",
+        "info types",
+        "ptype second",
+        "print third",
+    ]
+    check(batch("split", *commands, cwd=folder), "<second>", "has been overwritten", "= {n = 3}")
+
+
+def test_jit_objects_that_are_garbage():
+    end = markers(PROGRAMS / "damage/jit.c")["end"]
+    output = batch(build("damage/jit.c"), f"break {end}", "run", "print survived", "backtrace", "continue")
+    check(output, "not in executable format", "is truncated", "Breakpoint 1", "= 1", "exited normally")

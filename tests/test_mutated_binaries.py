@@ -87,7 +87,9 @@ def try_mutants(name, seeds, folder):
 
 def test_the_commands_reach_the_values_of_a_sound_program():
     output = batch(build(SOURCE), *WITHOUT_PROCESS, *WITH_PROCESS)
-    check(output, "{x = 1, y = 2", "twice (value=3)", "colour = geometry::Colour::Green", "= 12", "{1.5, 2.5}")
+    check(
+        output, "{x = 1, y = 2", "twice (value=3)", "colour = geometry::Colour::Green", "= 12", "{1.5, 2.5}"
+    )
 
 
 @pytest.mark.parametrize("name", BUILDS)
@@ -112,5 +114,7 @@ def test_every_length_of_a_truncated_program(tmp_path):
 
 def test_stripped_program_is_debugged_by_address(tmp_path):
     subprocess.run(["strip", "-o", tmp_path / "bare", build(SOURCE)], check=True)
-    output = batch(tmp_path / "bare", "break main", "break printf", "run", "backtrace", "info locals", "finish")
+    output = batch(
+        tmp_path / "bare", "break main", "break printf", "run", "backtrace", "info locals", "finish"
+    )
     check(output, 'Function "main" not defined', "#0 ...printf", "#1 ... in ?? ()")

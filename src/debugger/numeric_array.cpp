@@ -226,6 +226,7 @@ NumericArray::NumericArray(const Debugger& debugger, const Value& value, std::st
   }
   if (nesting_.empty() || !is_number(level.value.layout()) || level.value.size() == 0)
     reject(debugger, level.value, !nesting_.empty());
+  level.value.fetch();
   require_last(debugger, value, member);
   element_ = &level.value.layout();
   shape_ = nesting_;

@@ -96,6 +96,10 @@ Text read_characters(const Value& value, Address data, std::uint64_t size, std::
   Text text{size};
   Bytes bytes(std::min({size, limit, kMaxRead}) * std::min<std::uint64_t>(width, 4));
   if (!bytes.empty()) value.viewpoint().read(data, bytes);
+  std::uint8_t last = 0;
+  require(bytes.size() == size * width ||
+              value.viewpoint().read_some(data + (size * width - 1), mutable_view_of(last)) != 0,
+          value);
   for (std::size_t at = 0; at + width <= bytes.size() && width > 0; at += width)
     text.characters += load<char32_t>(ByteView(bytes).subspan(at, width));
   return text;

@@ -11,6 +11,7 @@
 #include "symbols/damage.h"
 #include "symbols/dwarf/dwarf_info.h"
 #include "symbols/elf/byte_reader.h"
+#include "symbols/elf/mapped_file.h"
 #include "symbols/names.h"
 
 namespace lanedb::dwarf {
@@ -58,6 +59,21 @@ std::optional<bool> optimization_in(std::string_view producer) {
   return last != std::string_view::npos && !producer.substr(last).starts_with(" -O0");
 }
 
+// libdw maps a .dwo file by itself, and some compilers write over the old one.
+std::shared_ptr<MappedFile> guard_split_file(const Die& root) {
+  std::size_t size = 0;
+  auto* start =
+      reinterpret_cast<std::uint8_t*>(elf_rawfile(dwarf_getelf(dwarf_cu_getdwarf(root.unit())), &size));
+  if (start == nullptr || size == 0) return nullptr;
+  const MutableByteView image(start, size);
+  auto file = std::make_shared<MappedFile>(image);
+  // The unit's header has its id.
+  const std::uint64_t header = root.unit_key() - reinterpret_cast<std::uint64_t>(start);
+  if (header < size)
+    file->watch(image.subspan(header, std::min(root.key() - root.unit_key(), size - header)));
+  return file;
+}
+
 }  // namespace
 
 DwarfUnit::DwarfUnit(const DwarfInfo& owner, Dwarf_CU* unit) : owner_(owner) {
@@ -89,7 +105,15 @@ Die DwarfUnit::read_root() const {
     return skeleton_;
   }
   owner_.join_split_unit(split.cu, *this);
+  split_file_ = guard_split_file(Die(split));
   return Die(split);
+}
+
+const Die& DwarfUnit::root() const {
+  if (split_file_ && !split_file_->is_intact())
+    lanedb::report_damage(fmt::format("A .dwo file of \"{}\" has been overwritten; its symbols are gone.",
+                                      owner_.file().path()));
+  return root_();
 }
 
 UnitInfo DwarfUnit::read_info() const {

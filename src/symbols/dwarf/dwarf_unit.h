@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -12,6 +13,10 @@
 #include "symbols/dwarf/line_program.h"
 #include "symbols/dwarf/unit_index.h"
 #include "symbols/line_amendment.h"
+
+namespace lanedb {
+class MappedFile;
+}
 
 namespace lanedb::dwarf {
 
@@ -49,7 +54,7 @@ class DwarfUnit final : public Unit, public ExpressionContext {
   // The unit's entry in the module's own file, which has its ranges and line table.
   const Die& skeleton() const { return skeleton_; }
   // The entry whose children describe the program. Opens the .dwo file, if there is one.
-  const Die& root() const { return root_(); }
+  const Die& root() const;
   Die entry_at(std::uint64_t key) const { return {root().unit(), key}; }
   bool is_skeleton() const { return is_skeleton_; }
   bool is_c() const { return info().language == Language::C || info().language == Language::OpenCl; }
@@ -90,6 +95,7 @@ class DwarfUnit final : public Unit, public ExpressionContext {
   std::uint8_t offset_size_ = 4;
   bool is_skeleton_ = false;
   Lazy<Die> root_;
+  mutable std::shared_ptr<MappedFile> split_file_;
   Lazy<UnitInfo> info_;
   Lazy<bool> is_optimized_;
   Lazy<Files> files_;

@@ -56,22 +56,29 @@ MappedFile::Guard& unused_guard() {
   return *guards;
 }
 
-}  // namespace
-
-MappedFile::MappedFile(int fd, std::size_t size, std::string_view path) {
+MutableByteView map_file(int fd, std::size_t size, std::string_view path) {
   void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
   if (start == MAP_FAILED) throw_system_error(path);
-  bytes_ = {static_cast<std::uint8_t*>(start), size};
-  guard_ = &unused_guard();
+  return {static_cast<std::uint8_t*>(start), size};
+}
+
+}  // namespace
+
+MappedFile::MappedFile(int fd, std::size_t size, std::string_view path)
+    : MappedFile(map_file(fd, size, path)) {
+  is_ours_ = true;
+}
+
+MappedFile::MappedFile(MutableByteView foreign) : bytes_(foreign), guard_(&unused_guard()) {
   guard_->has_faulted = false;
   guard_->start = bytes_.data();
-  guard_->size = size;
-  watch(bytes_.last(std::min(size, kWatchedTail)));
+  guard_->size = bytes_.size();
+  watch(bytes_.last(std::min(bytes_.size(), kWatchedTail)));
 }
 
 MappedFile::~MappedFile() {
   guard_->size = 0;
-  munmap(bytes_.data(), bytes_.size());
+  if (is_ours_) munmap(bytes_.data(), bytes_.size());
 }
 
 void MappedFile::watch(ByteView part) {

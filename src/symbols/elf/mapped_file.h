@@ -13,6 +13,8 @@ class MappedFile {
  public:
   // `size` is not 0. Throws Error(System), with `path` in the message.
   MappedFile(int fd, std::size_t size, std::string_view path);
+  // Guards the mapping that a library has made, and leaves it mapped.
+  explicit MappedFile(MutableByteView foreign);
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
   ~MappedFile();
@@ -34,6 +36,7 @@ class MappedFile {
   MutableByteView bytes_;
   Guard* guard_ = nullptr;
   std::vector<Watched> watched_;
+  bool is_ours_ = false;
   mutable bool is_lost_ = false;
 };
 
