@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -23,6 +24,8 @@ struct LaunchSpec {
   std::string terminal;   // a device for the program's standard streams; empty to share the debugger's
   bool disable_randomization = true;
   VirtualGpuOptions vgpu;
+  // Called with the id of each child that gets a copy of the program's memory, before that child runs.
+  std::function<void(int)> prepare_child;
 };
 
 // Makes host targets. Both return with every thread stopped: launch() before the program's first instruction.
