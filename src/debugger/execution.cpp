@@ -16,20 +16,11 @@
 #include "symbols/build_time.h"
 #include "target/calls.h"
 #include "target/core_file.h"
+#include "target/environment.h"
 #include "values/convert.h"
 
 namespace lanedb {
 namespace {
-
-Environment own_environment() {
-  Environment environment;
-  for (char** entry = environ; *entry != nullptr; entry++) {
-    const std::string_view text = *entry;
-    if (const std::size_t equals = text.find('='); equals != std::string_view::npos)
-      environment.emplace(text.substr(0, equals), text.substr(equals + 1));
-  }
-  return environment;
-}
 
 FrameId top_of(const Debugger& debugger, const Focus& focus) {
   return debugger.inferior(focus).stack(focus.lane_ref()).top().id();

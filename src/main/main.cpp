@@ -11,6 +11,7 @@
 #include "frontends/cli/cli.h"
 #include "frontends/dap/dap.h"
 #include "frontends/mi/mi.h"
+#include "main/before_session.h"
 #include "python/python.h"
 #include "runtimes/cuda/runtime.h"
 #include "runtimes/cxx/runtime.h"
@@ -20,6 +21,7 @@
 
 int main(int argc, char** argv) {
   using namespace lanedb;
+  if (const std::optional<int> status = run_before_session(argc, argv)) return *status;
   // Lets the tests show that no answer depends on a fast path.
   const bool is_fast = std::getenv("LANEDB_NO_FAST_PATHS") == nullptr;
   Debugger debugger(add_core_files(
