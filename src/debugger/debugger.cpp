@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include <algorithm>
+#include <limits>
 #include "base/error.h"
 #include "base/text.h"
 #include "control/resolver.h"
@@ -227,7 +229,9 @@ LocationSpec Debugger::anchored(LocationSpec spec, SourceLine current) const {
     return spec;
   if (current.file == nullptr)
     throw Error(ErrorKind::Usage, "No symbol table is loaded.  Use the \"file\" command.");
-  if (spec.kind != Kind::Line) spec.line = std::max(1, current.line + spec.line);
+  if (spec.kind != Kind::Line)
+    spec.line = static_cast<int>(
+        std::clamp<std::int64_t>(std::int64_t{current.line} + spec.line, 1, std::numeric_limits<int>::max()));
   spec.kind = Kind::Line;
   spec.file = current.file->path;
   return spec;
