@@ -44,12 +44,19 @@ std::optional<Op> without_operands(std::uint8_t code) {
   return std::nullopt;
 }
 
+// In a cubin, a register's number is its name, such as "%rd100". It is replaced before it is used.
+bool is_ptx_name(std::uint64_t number) {
+  while (number > 0xff) number >>= 8;
+  return number == '%';
+}
+
 // Cut to fit, it would name another register or other bits, and so give a wrong value.
 bool has_impossible_operand(const Operation& operation) {
   const Op op = operation.op;
   if (op == Op::Piece) return (operation.a | operation.b) >> 48 != 0;
   if (op == Op::Load) return operation.a == 0;
-  return (op == Op::InRegister || op == Op::RegisterValue || op == Op::EntryValue) && operation.a >> 32 != 0;
+  return (op == Op::InRegister || op == Op::RegisterValue || op == Op::EntryValue) &&
+         operation.a >> 32 != 0 && !is_ptx_name(operation.a);
 }
 
 class Lowering {
