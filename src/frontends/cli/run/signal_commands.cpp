@@ -33,7 +33,7 @@ std::vector<int> signals_named(std::string_view word) {
   const std::optional<std::int64_t> first = is_all ? 1 : parse_integer(ends.front());
   const std::optional<std::int64_t> last = is_all ? kLastSignal : parse_integer(ends.back());
   std::vector<int> signals;
-  if (!first || !last || *first < 1 || *last > kLastSignal) return signals;
+  if (!first || !last || *first < 1 || *first > *last || *last > kLastSignal) return signals;
   for (auto signal = static_cast<int>(*first); signal <= *last; signal++) {
     if (!is_all || (signal != SIGINT && signal != SIGTRAP)) signals.push_back(signal);
   }
