@@ -45,7 +45,7 @@ class CommandLine {
       request = asked;
     }
     interpreter_.scripting->before_exit(request.status.value_or(0));
-    wait_for_other_ranks(session_);
+    wait_for_other_ranks(session_, request.status.value_or(0));
     finish();
     if (options_.returns_child_result && !options_.is_check)
       return session_.debugger.exit_code().value_or(request.status.value_or(255));
