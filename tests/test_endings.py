@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from harness.bystander import Bystander, PipedDebugger
 from harness.terminal import Terminal
-from harness.toolchains import PROGRAMS, VGPU, build, markers
+from harness.toolchains import LANEDB, PROGRAMS, VGPU, build, markers
 
 WORK = "safety/hours_of_work.c"
 LAUNCHES = "safety/launches.c"
@@ -24,7 +24,12 @@ STOPPED = {
 }
 RUNNING = {
     "trapping": [f"break {ADD} if $_isvoid(step)", "continue"],
-    "compiled": [f"break {ADD} if sum * 2.5 < -*pointer", "break add_all", f"ignore 2 {FOR_EVER}", "continue"],
+    "compiled": [
+        f"break {ADD} if sum * 2.5 < -*pointer",
+        "break add_all",
+        f"ignore 2 {FOR_EVER}",
+        "continue",
+    ],
     "watching": ["watch watched if watched == 2", "continue"],
     "stepping": ["thread 2", f"next {FOR_EVER}"],
     "printing": [f'dprintf {ADD},"%d\\n", step', "continue"],
@@ -175,7 +180,7 @@ def test_editor_that_goes_away(protocol, ending):
 # A script can really crash the debugger, in the middle of judging a hit.
 CRASHES = {
     "bad pointer": ("ctypes.string_at(0)", -signal.SIGSEGV),
-    "in another thread": ("t = threading.Thread(target=ctypes.string_at, args=[0]); t.start(); t.join()", -11),
+    "in another thread": ("t = Thread(target=ctypes.string_at, args=[0]); t.start(); t.join()", -11),
     "stack overflow": ("sys.setrecursionlimit(1 << 30); f = lambda x: list(map(f, [x])); f(0)", -11),
     "damaged heap": ("p = ctypes.c_void_p(c.malloc(5000)); c.malloc(5000); c.free(p); c.free(p)", -6),
     "escaped exception": ("ctypes.CDLL('libstdc++.so.6')._ZSt17__throw_bad_allocv()", None),
@@ -187,7 +192,8 @@ CRASHES = {
 def test_crash_inside_the_debugger(crash, tmp_path):
     statements, status = CRASHES[crash]
     script = tmp_path / "crash.py"
-    script.write_text(f"""import ctypes, sys, threading
+    script.write_text(f"""import ctypes, sys
+from threading import Thread
 c = ctypes.CDLL(None)
 c.malloc.restype = ctypes.c_void_p
 class Crash(gdb.Breakpoint):
@@ -226,6 +232,40 @@ def test_signals_that_are_on_their_way_all_arrive(ending):
         end_with(ending, debugger)
         program.wait_for_progress()
         program.check(may_keep_pages=True)
+
+
+def test_program_in_a_sandbox_is_not_made_to_break_its_rules():
+    sandbox = build("safety/confined.c"), "no-memfd"
+    with Bystander(*sandbox, build(WORK)) as program, PipedDebugger("-p", program.pid) as debugger:
+        output = debugger.ask("break add", "ignore 1 50", "continue", "info breakpoints", "detach")
+        assert "hit 51 times" in output, output
+        program.check()
+
+
+def test_ctrl_c_spares_a_program_in_the_debuggers_own_process_group(tmp_path):
+    os.mkfifo(tmp_path / "input")
+    script = tmp_path / "both"
+    script.write_text(f"""#!/bin/sh
+trap : INT
+env --default-signal=INT {build(WORK)} <{tmp_path}/input >{tmp_path}/output &
+exec 3>{tmp_path}/input
+until [ -s {tmp_path}/output ]; do :; done
+{LANEDB} "$@" -p $! 3>&-
+exec 3>&-
+wait $!
+echo "the program gave $?."
+""")
+    script.chmod(0o755)
+    with Terminal(debugger=script) as terminal:
+        for _ in range(3):
+            terminal.send("continue")
+            terminal.until("Continuing")
+            assert "SIGINT" in terminal.interrupt()
+            terminal.interrupt()
+            assert "hit Temporary breakpoint" in terminal.ask("tbreak add") + terminal.ask("continue")
+        terminal.interrupt()
+        terminal.send("quit")
+        terminal.until("the program gave 0")
 
 
 def test_program_that_was_stopped_stays_so():

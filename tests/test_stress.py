@@ -65,7 +65,9 @@ def test_steps_in_a_storm_of_signals(count, variables):
         debugger.ask("handle SIG36 nostop noprint pass", f"tbreak {LINE['sum']}", "run")
         debugger.ask("break hit", f"ignore 2 {MANY}")
         for i in range(count - 1):
-            over_call = rng.choice([["next"], ["step", "finish"], ["stepi", "next"], [f"until {LINE['loop']}"]])
+            over_call = rng.choice(
+                [["next"], ["step", "finish"], ["stepi", "next"], ["advance hit", "finish"]]
+            )
             output = debugger.ask("next", *over_call)
             if "finish" in over_call and "@loop" not in output:
                 output += debugger.ask("next")
@@ -92,7 +94,9 @@ def test_exec_from_threads_that_hit_a_breakpoint(count, variables):
         assert hit_counts(debugger) == [count]
 
 
-@pytest.mark.parametrize("counter", [[f"ignore 1 {MANY}"], silent()], ids=["ignore", "trap"])
+@pytest.mark.parametrize(
+    "counter", [["condition 1 value >= 0", f"ignore 1 {MANY}"], silent()], ids=["ignore", "trap"]
+)
 @sizes(100, 2000)
 def test_jit_objects(count, counter):
     with stress("jit", count, build(STRESS, ["-DIS_OBJECT", "-c"])) as debugger:
@@ -121,7 +125,9 @@ def on_device(device, *arguments):
 def test_launches_take_no_more_memory(count, device):
     with on_device(device, 1, count + 1) as debugger:
         debugger.ask("break count workitem 3", f"ignore 1 {MANY}")
-        check(debugger.ask(f"break before_launch if number == {count // 4} || number == {count}", "run"), "hit")
+        check(
+            debugger.ask(f"break before_launch if number == {count // 4} || number == {count}", "run"), "hit"
+        )
         processes = debugger.process.pid, process_of(debugger)
         before = [kilobytes(pid) for pid in processes]
         check(debugger.ask("continue"), f"number={count}")
@@ -137,6 +143,8 @@ def test_launches_take_no_more_memory(count, device):
 def test_kernels_from_several_host_threads(count, device):
     with on_device(device, 6, count) as debugger:
         debugger.ask("break count workitem 5", *silent(), "break before_launch", *silent())
+        # The virtual GPU's compiler is started by a child that shares the program's traps, untraced.
+        debugger.ask("break syscall if $rdi < 0", "break execve if $rdi == 0")
         check(debugger.ask("run"), "all right", "exited normally")
         assert hit_counts(debugger) == [6 * count, 6 * count]
 
@@ -158,7 +166,9 @@ def test_program_killed_at_random_moments(count, victim, tmp_path):
     rng = random.Random(count)
     os.mkfifo(tmp_path / "input")
     with PipedDebugger(build(source)) as debugger, open(tmp_path / "input", "r+b", 0):
-        debugger.ask("set breakpoint pending on", f"set args {' '.join(map(str, arguments))} <{tmp_path}/input")
+        debugger.ask(
+            "set breakpoint pending on", f"set args {' '.join(map(str, arguments))} <{tmp_path}/input"
+        )
         for _ in range(count):
             check(debugger.ask("delete", f"break {function}", "set var $n = $bpnum", "run"), "hit Breakpoint")
             pid = process_of(debugger)
@@ -205,7 +215,9 @@ def test_bad_pointer_in_a_thread_that_blocks_faults(blocked):
 
 def test_two_ignore_counts_at_one_address_are_exact_and_not_called_compiled():
     with stress("threads", 20) as debugger:
-        debugger.ask("break main", "run", "break hit", "ignore 2 1000", "break hit if number % 2", "ignore 3 1000")
+        debugger.ask(
+            "break main", "run", "break hit", "ignore 2 1000", "break hit if number % 2", "ignore 3 1000"
+        )
         check(debugger.ask("info breakpoints"), "! compiled", "at each hit: only one ignore count")
         check(debugger.ask("continue"), "80 hits")
         assert hit_counts(debugger) == [1, 80, 40]

@@ -18,7 +18,9 @@ from harness.transcript import check
 CONFINED = "safety/confined.c"
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 NO_CAPABILITY = ["setpriv", "--bounding-set=-sys_ptrace"]
-as_root = pytest.mark.skipif(os.geteuid() != 0 or not shutil.which("setpriv"), reason="needs root and setpriv")
+as_root = pytest.mark.skipif(
+    os.geteuid() != 0 or not shutil.which("setpriv"), reason="needs root and setpriv"
+)
 
 
 def batch(*arguments, prefix=(), debugger=LANEDB, cwd=None, **variables):
@@ -79,7 +81,10 @@ def test_no_socket_is_opened():
     commands = ["set breakpoint pending on", "break count", "run", "backtrace", "python print(6 * 7)"]
     # Nobody asks this server for anything unless the user turns debuginfod on.
     server = socket.create_server(("127.0.0.1", 0))
-    with server, PipedDebugger(LANEDB, DEBUGINFOD_URLS=f"http://127.0.0.1:{server.getsockname()[1]}") as outer:
+    with (
+        server,
+        PipedDebugger(LANEDB, DEBUGINFOD_URLS=f"http://127.0.0.1:{server.getsockname()[1]}") as outer,
+    ):
         inner = " ".join(f"-ex '{command}'" for command in commands)
         outer.ask("set vgpu off", "set breakpoint pending on", "handle SIGCHLD nostop noprint")
         outer.ask(f"break socket if $rdi != {socket.AF_UNIX.value}", "break listen")

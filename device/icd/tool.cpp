@@ -32,15 +32,21 @@ struct Child {
   const char* log;
 };
 
-// Shares the program's memory, where the C library's `open` or `execve` may have a breakpoint. The tool gets
+template <typename First, typename Second, typename Third>
+long call_kernel(long number, First first, Second second, Third third) {
+  asm volatile("syscall" : "+a"(number) : "D"(first), "S"(second), "d"(third) : "rcx", "r11", "memory");
+  return number;
+}
+
+// Shares the program's memory, where any function of the C library may have a breakpoint. The tool gets
 // none of the program's environment, whose library path could break it.
 int become_tool(void* data) {
   const Child& child = *static_cast<const Child*>(data);
   const char* environment[] = {"LLVM_DISABLE_SYMBOLIZATION=1", nullptr};
-  const long log = syscall(SYS_openat, AT_FDCWD, child.log, O_WRONLY | O_CREAT | O_TRUNC, 0600);
-  syscall(SYS_dup3, log, STDOUT_FILENO, 0);
-  syscall(SYS_dup3, log, STDERR_FILENO, 0);
-  syscall(SYS_execve, child.path, child.arguments, environment);
+  const long log = call_kernel(SYS_open, child.log, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  call_kernel(SYS_dup3, log, STDOUT_FILENO, 0);
+  call_kernel(SYS_dup3, log, STDERR_FILENO, 0);
+  call_kernel(SYS_execve, child.path, child.arguments, &environment[0]);
   return EXIT_FAILURE;
 }
 

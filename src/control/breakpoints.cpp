@@ -170,7 +170,7 @@ void Breakpoints::modules_changed(Inferior& inferior, std::span<const Module* co
     const std::size_t kept = breakpoint.candidates.size();
     for (const Module* module : loaded) add_candidate_in(breakpoint, inferior, *module);
     if (dropped > 0) {
-      relocate(breakpoint);
+      if (!loaded.empty() || !drop_locations(breakpoint, unloaded)) relocate(breakpoint);
     } else if (breakpoint.candidates.size() > kept) {
       const auto added = add_locations(breakpoint, kept);
       if (!added) relocate(breakpoint);
@@ -183,8 +183,7 @@ void Breakpoints::modules_changed(Inferior& inferior, std::span<const Module* co
     update_sites_or_warn(breakpoint);
     for (const Module* module : loaded) explain(breakpoint, inferior, module, false);
   }
-  // A lowered condition has the addresses of globals in it.
-  if (!unloaded.empty()) offloader_->prepare(by_number_, true);
+  if (!unloaded.empty()) offloader_->forget_addresses(by_number_);
 }
 
 void Breakpoints::inferior_ended(Inferior& inferior) {

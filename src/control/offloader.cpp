@@ -41,6 +41,11 @@ LookupContext place_of(const BreakpointLocation& location, const ModuleList& mod
   return {place.module, scope};
 }
 
+bool may_be_address(const predicate::Node& node) {
+  constexpr std::int64_t kFirstPage = 4096;
+  return static_cast<std::int64_t>(node.number) >= kFirstPage;
+}
+
 // A message as a clause.
 std::string without_period(std::string text) {
   if (text.ends_with('.')) text.pop_back();
@@ -64,6 +69,7 @@ struct Offloader::Placement {
   int reviews = 0;
   mutable std::uint64_t hits = 0;  // that the debugger has judged
   bool is_filtered = false;
+  bool may_hold_address = false;
   bool may_improve = false;  // whether it can fail for want of something that a runtime learns at a hit
   std::string problem;       // why the filter leaves some of the work to the debugger
 };
@@ -119,6 +125,7 @@ std::optional<SiteFilter> Offloader::make_filter(const Breakpoint& breakpoint,
           !inferior.is_device() && std::any_of(nodes.begin(), nodes.end(), [](const predicate::Node& node) {
             return node.code == predicate::Code::Fail;
           });
+      placement.may_hold_address = std::any_of(nodes.begin(), nodes.end(), may_be_address);
       wanted.predicate = std::move(nodes);
       break;
     } catch (const Error& error) {
@@ -158,6 +165,14 @@ void Offloader::prepare(std::map<int, Breakpoint>& breakpoints, bool was_program
       settle(breakpoint, counts_[number] = {std::make_shared<IgnoredHits>()});
     for (BreakpointLocation& location : breakpoint.locations)
       if (location.site && ((was_program_changed && location.condition) || !is_current(breakpoint, location)))
+        replace(breakpoint, location, 0);
+  }
+}
+
+void Offloader::forget_addresses(std::map<int, Breakpoint>& breakpoints) {
+  for (auto& [number, breakpoint] : breakpoints) {
+    for (BreakpointLocation& location : breakpoint.locations)
+      if (location.site && location.condition && Placement::of(location).may_hold_address)
         replace(breakpoint, location, 0);
   }
 }

@@ -22,6 +22,8 @@ class Offloader {
   void place(const Breakpoint& breakpoint, BreakpointLocation& location);
   // Before the program resumes: the user may have changed counts, settings or convenience variables.
   void prepare(std::map<int, Breakpoint>& breakpoints, bool was_program_changed = false);
+  // After a module has been unloaded: a lowered condition has the addresses of globals in it.
+  void forget_addresses(std::map<int, Breakpoint>& breakpoints);
   // After a hit has been judged, which may have assigned a convenience variable or taught a runtime
   // something.
   void review(std::map<int, Breakpoint>& breakpoints, int inferior, Pc pc);

@@ -104,6 +104,18 @@ std::optional<std::vector<BreakpointLocation*>> add_locations(Breakpoint& breakp
   return added;
 }
 
+bool drop_locations(Breakpoint& breakpoint, std::span<const Module* const> unloaded) {
+  std::erase_if(breakpoint.locations, [&](const BreakpointLocation& location) {
+    return std::find(unloaded.begin(), unloaded.end(), location.code.module) != unloaded.end();
+  });
+  std::size_t exact = 0;
+  for (const Breakpoint::Candidate& candidate : breakpoint.candidates) {
+    for (const CodeLocation& code : candidate.resolution.locations)
+      exact += distance(candidate.resolution, code) == 0 ? 1 : 0;
+  }
+  return exact != 0 && exact == breakpoint.locations.size();
+}
+
 void throw_unresolved(const LocationSpec& spec, const Candidates& candidates, const Inferior& host) {
   const std::span<const Module* const> modules = host.modules().modules();
   const bool has_file = std::any_of(candidates.begin(), candidates.end(),

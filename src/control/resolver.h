@@ -23,6 +23,8 @@ std::vector<BreakpointLocation> choose_locations(const Candidates& candidates);
 // choosing again for each of a thousand JIT objects. Absent, with nothing done, if the others may be
 // affected.
 std::optional<std::vector<BreakpointLocation*>> add_locations(Breakpoint& breakpoint, std::size_t known);
+// For a breakpoint that has lost these modules' candidates. False if its locations must be chosen again.
+bool drop_locations(Breakpoint& breakpoint, std::span<const Module* const> unloaded);
 // A place known only by its address.
 CodeLocation location_at(const ModuleList& modules, Pc pc);
 // Error(NotFound), saying which part of the spec matched nothing.

@@ -1,4 +1,4 @@
-"""A program that runs by itself and must come to no harm, and a debugger on pipes that may be ended in any way."""
+"""A program that must come to no harm, and a debugger on pipes that may be ended in any way."""
 
 import contextlib
 import os

@@ -259,6 +259,7 @@ void Process::detach() {
   const EndDeferral whole;
   if (!has_ended_) pause();
   if (has_ended_) return announcements_.clear();
+  drop_typed_interrupts();
   std::vector<Thread> all = take_threads();
   for (Thread& each : std::exchange(former_parent_, {})) all.push_back(std::move(each));
   release(std::move(all));

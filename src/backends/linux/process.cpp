@@ -268,6 +268,7 @@ void Process::set_signal(ThreadId id, int signal) {
 void Process::lend_terminal(bool lent) {
   const EndDeferral whole;
   is_at_prompt_ = !lent;
+  if (lent) drop_typed_interrupts();
   if (!lent && !has_ended_ && !threads_.empty()) {
     Thread& first = threads_.begin()->second;
     if (!first.is_resumed && first.tracee.is_stopped())

@@ -174,6 +174,7 @@ class Process final : public Target,
   FaultActions::IsRaisedElsewhere raised_outside(const Thread& thread) const;
   void learn_fault_actions(Thread& thread, FaultActions::Look look);
   void mend_after(int signal, Thread& thread);
+  void drop_typed_interrupts();
   // While the user has the prompt, an attached process holds nothing of the debugger's that could harm it.
   void park();
   void unpark();

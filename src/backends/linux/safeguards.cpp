@@ -49,6 +49,23 @@ void Process::mend_after(int signal, Thread& thread) {
                        sigabbrev_np(signal))}});
 }
 
+// A process that has summoned the debugger, or was started by the same script, gets its Ctrl-C too.
+void Process::drop_typed_interrupts() {
+  if (!was_attached_ || has_ended_ || getpgid(pid_) != getpgrp()) return;
+  Thread* taker = nullptr;
+  for (auto& [id, thread] : threads_) {
+    if (thread.is_guest) continue;
+    if (!thread.tracee.is_stopped()) return;
+    std::erase_if(thread.state.notices, [](const Notice& notice) {
+      const auto* signal = std::get_if<SignalArrived>(&notice);
+      return signal && is_typed_interrupt(signal->info);
+    });
+    if (!thread.tracee.is_in_system_call() && (!taker || taker->state.signal)) taker = &thread;
+  }
+  if (taker && taker->tracee.has_typed_interrupt())
+    unless_killed([&] { taker->tracee.discard_signal(SIGINT); });
+}
+
 void Process::park() {
   const auto stays = [](const auto& each) {
     const Thread& thread = each.second;

@@ -6,6 +6,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstddef>
 #include <cstdlib>
@@ -32,7 +33,10 @@ std::size_t debug_register_offset(int number) {
 }  // namespace
 
 bool forbids_system_calls(pid_t task) {
-  return status_field(task, "Seccomp") == "1";
+  const auto rules = [](pid_t whose) {
+    return std::pair(status_field(whose, "Seccomp"), status_field(whose, "Seccomp_filters"));
+  };
+  return status_field(task, "Seccomp").find_first_of("12") == 0 && rules(task) != rules(getpid());
 }
 
 bool Tracee::has_vanished() const {
@@ -181,18 +185,26 @@ std::uint64_t Tracee::event_message() const {
   return message;
 }
 
-bool Tracee::has_pending_trap(bool or_fault) const {
+template <typename Test>
+bool Tracee::has_pending(unsigned queue, const Test& is_wanted) const {
   std::array<siginfo_t, 8> pending;
-  __ptrace_peeksiginfo_args request{0, 0, static_cast<std::int32_t>(pending.size())};
+  __ptrace_peeksiginfo_args request{0, queue, static_cast<std::int32_t>(pending.size())};
   for (long count = request.nr; count == request.nr; request.off += pending.size()) {
     count = ptrace(PTRACE_PEEKSIGINFO, task_, &request, pending.data());
-    for (long n = 0; n < count; ++n) {
-      const siginfo_t& each = pending[static_cast<std::size_t>(n)];
-      const bool is_fault = each.si_signo == SIGSEGV || each.si_signo == SIGBUS;
-      if ((each.si_signo == SIGTRAP || (or_fault && is_fault)) && each.si_code > 0) return true;
-    }
+    if (std::any_of(pending.begin(), pending.begin() + std::max(count, 0L), is_wanted)) return true;
   }
   return false;
+}
+
+bool Tracee::has_pending_trap(bool or_fault) const {
+  return has_pending(0, [or_fault](const siginfo_t& each) {
+    const bool is_fault = each.si_signo == SIGSEGV || each.si_signo == SIGBUS;
+    return (each.si_signo == SIGTRAP || (or_fault && is_fault)) && each.si_code > 0;
+  });
+}
+
+bool Tracee::has_typed_interrupt() const {
+  return has_pending(PTRACE_PEEKSIGINFO_SHARED, is_typed_interrupt);
 }
 
 bool Tracee::has_unseen_signal(int signal) const {
@@ -246,6 +258,15 @@ void Tracee::run_until(Run how, Status::Kind wanted) {
 void Tracee::settle() {
   // A single step would do too, but its trap unblocks SIGTRAP for good.
   if (stop_ != Status::Kind::Paused) run_until(Run::Freely, Status::Kind::Paused);
+}
+
+void Tracee::discard_signal(int signal) {
+  const std::uint64_t mask = signal_mask();
+  set_signal_mask(~bit_of(signal));
+  run_until(Run::Freely, Status::Kind::Signal);
+  set_signal_mask(mask);
+  // SIGSTOP cannot be blocked, and may have come first.
+  if (const int taken = signal_info().si_signo; taken != signal) syscall(SYS_tkill, task_, taken);
 }
 
 std::int64_t Tracee::system_call(Pc instruction, long number, const std::array<std::uint64_t, 6>& arguments) {

@@ -21,8 +21,13 @@ constexpr std::uint64_t bit_of(int signal) {
   return std::uint64_t{1} << (signal - 1);
 }
 
-// Strict seccomp would kill it for any call that the debugger needs.
+// Whether it is under seccomp rules that the debugger is not under itself. They may kill it for any call that
+// it has no need of.
 bool forbids_system_calls(pid_t task);
+
+inline bool is_typed_interrupt(const siginfo_t& signal) {
+  return signal.si_signo == SIGINT && signal.si_code == SI_KERNEL;
+}
 
 // A task can be killed at any moment, and then there is nothing left to do for it.
 template <typename Action>
@@ -90,13 +95,20 @@ class Tracee {
   // Holds back the signals that can wait, until the next stop.
   void shield();
 
-  // These two run the task, though none of its code, and wait for it.
+  // Whether a Ctrl-C at its terminal waits for any thread of its process to take it.
+  bool has_typed_interrupt() const;
+
+  // These three run the task, though none of its code, and wait for it.
   // Brings it from inside a system call to where its registers are those that its code will see.
   void settle();
+  // Takes a signal that is pending, and drops it.
+  void discard_signal(int signal);
   // `instruction` is the address of any `syscall`. Gives the result, or minus the error number.
   std::int64_t system_call(Pc instruction, long number, const std::array<std::uint64_t, 6>& arguments);
 
  private:
+  template <typename Test>
+  bool has_pending(unsigned queue, const Test& is_wanted) const;
   void flush();
   void put_extended_registers(Bytes& area) const;
   void run_until(Run how, Status::Kind wanted);

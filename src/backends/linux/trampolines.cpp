@@ -207,7 +207,8 @@ JumpPlan Trampolines::plan(Pc pc, const Site& site, const TestCode& test, pid_t 
 }
 
 void Trampolines::check_program(const Site& site, pid_t task) const {
-  if (!system_call_ || forbids_system_calls(task)) refuse("no code can be added to this program");
+  if (!system_call_) refuse("no code can be added to this program");
+  if (forbids_system_calls(task)) refuse("the program's seccomp rules may forbid adding code to it");
   if (follows_pointers(site.filter) && would_lose_fault_handler(task))
     refuse("the program blocks or ignores SIGSEGV, which a bad pointer in the condition would undo");
 }
