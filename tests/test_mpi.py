@@ -125,6 +125,11 @@ def test_check_writes_a_whole_report_for_each_rank(slices, folder):
         assert (lines_of(rank, output) == "lanedb: no findings") == (rank != 3)
 
 
+def test_only_the_listed_ranks_are_checked(slices, folder):
+    assert run(job(4, "--rank", "0,2-3", "--check", "--report", "%r.sarif", slices))[0] == 1
+    assert sorted(path.name for path in folder.glob("*.sarif")) == ["0.sarif", "2.sarif", "3.sarif"]
+
+
 def test_a_rank_that_is_killed_has_reported_what_it_found(folder):
     (folder / "kill.py").write_text(
         "import signal\nclass Kill(gdb.Breakpoint):\n  def stop(self): signal.raise_signal(9)\nKill('_exit')"

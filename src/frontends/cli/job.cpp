@@ -129,7 +129,7 @@ void add_job_settings(Session& session, const Options& options) {
                                         [](bool is_marked) { rank_output().set_marked(is_marked); })});
   table.add_setting(
       {.name = "mpi exit-wait",
-       .help = "How many seconds -batch and --check wait for the node's other ranks, before they exit.\n"
+       .help = "How many seconds a failing -batch or --check waits for the node's other ranks.\n"
                "mpirun ends them all when one fails. The wait is at most 10 seconds if this rank's\n"
                "program has failed or still lives, since the others may be waiting for it.",
        .shown = "The longest wait for other ranks is {} seconds.",

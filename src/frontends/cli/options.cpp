@@ -92,13 +92,13 @@ bool lists_rank(std::string_view list, int rank, std::optional<int> job_size) {
   bool is_listed = false;
   for (const std::string_view item : split(list, ',')) {
     const std::vector<std::string_view> ends = split(item, '-');
-    const auto first = ends.empty() ? std::nullopt : parse_integer(trim(ends.front()));
-    const auto last = ends.empty() ? std::nullopt : parse_integer(trim(ends.back()));
-    if (ends.size() > 2 || !first || !last || *last < *first)
+    const std::int64_t first = ends.empty() ? -1 : parse_integer(trim(ends.front())).value_or(-1);
+    const std::int64_t last = ends.empty() ? -1 : parse_integer(trim(ends.back())).value_or(-1);
+    if (ends.size() > 2 || first < 0 || last < first)
       throw Error(ErrorKind::Usage, "\"{}\" is not a list of ranks, such as 2 or 0,4-7", list);
-    if (job_size && *last >= *job_size)
-      throw Error(ErrorKind::Usage, "there is no rank {}: the job's last is {}", *last, *job_size - 1);
-    is_listed = is_listed || (*first <= rank && rank <= *last);
+    if (job_size && last >= *job_size)
+      throw Error(ErrorKind::Usage, "there is no rank {}: the job's last is {}", last, *job_size - 1);
+    is_listed = is_listed || (first <= rank && rank <= last);
   }
   return is_listed;
 }
