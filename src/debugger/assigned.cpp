@@ -21,11 +21,17 @@ bool returns_to_line(const std::vector<LineInfo>& rows, const Frame& frame, int 
   return false;
 }
 
-// A runtime or an optimising compiler says by itself where a variable has no value.
+// An OpenCL runtime for the CPU only finds a work-item's slot, which the one before it may have used.
+bool has_plain_slot(const Variable& variable, const CodePlace& place) {
+  const SourceFile* file = variable.declaration.file;
+  return place.module->kind() != ModuleKind::Device && file != nullptr && !file->name.ends_with(".py");
+}
+
+// Other runtimes, and optimising compilers, say by themselves where a variable has no value.
 bool needs_judging(const FrameVariable& variable, const CodePlace& place) {
   const Variable* source = variable.source.variable;
-  return source != nullptr && variable.source.scope != nullptr && !variable.read &&
-         source->location().needs_frame() && place.function != nullptr &&
+  return source != nullptr && variable.source.scope != nullptr && place.function != nullptr &&
+         (!variable.read || has_plain_slot(*source, place)) && source->location().needs_frame() &&
          !place.function->unit->is_optimized();
 }
 
