@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "base/lines.h"
 #include "base/text.h"
 
 namespace lanedb::opencl {
@@ -145,7 +146,8 @@ std::string apply_line_directives(std::string_view program, std::string_view nam
   std::string_view file;
   std::size_t number = 1;
   bool has_directives = false;
-  for (const std::string_view line : split(program, '\n')) {
+  for (std::string_view unread = program; !unread.empty();) {
+    const std::string_view line = take_line(unread);
     std::string_view rest = line;
     const std::string_view first = take_word(rest);
     if (first == "#" && rest.starts_with("line")) take_word(rest);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/lines.h"
 #include "base/text.h"
 #include "runtimes/opencl/function_code.h"
 #include "runtimes/opencl/modules.h"
@@ -75,7 +76,8 @@ std::string_view Fingerprint::longest_name() const {
 }
 
 bool Fingerprint::matches(std::string_view text) const {
-  const std::vector<std::string_view> lines = split(text, '\n');
+  std::vector<std::string_view> lines;
+  while (!text.empty()) lines.push_back(take_line(text));
   const std::vector<std::string_view> macros = macros_of(lines);
   const auto line = [&](int number) {
     return static_cast<std::size_t>(number) <= lines.size() ? lines[static_cast<std::size_t>(number) - 1]
