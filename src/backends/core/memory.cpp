@@ -11,6 +11,9 @@
 namespace lanedb::core {
 namespace {
 
+// An open file outlasts a rebuild, but a process can have more mapped than a debugger may have open.
+constexpr std::size_t kMostHeldFiles = 64;
+
 // The first of these ascending ranges that ends after the address.
 template <typename Ranges>
 auto first_after(const Ranges& ranges, std::uint64_t address) {
@@ -29,16 +32,19 @@ auto identity(const struct stat& status) {
 
 }  // namespace
 
-// Opened when it is first read, since a process can have more files mapped than a debugger may have open.
 struct Memory::File {
   std::string path;
   struct stat status {};
   bool is_checked = false;
   native::FileDescriptor descriptor{};
 
-  std::size_t read(std::uint64_t offset, MutableByteView bytes) {
+  void open_once() {
     if (!descriptor)
       descriptor = native::FileDescriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  }
+
+  std::size_t read(std::uint64_t offset, MutableByteView bytes) {
+    open_once();
     struct stat now {};
     const bool is_unchanged = fstat(descriptor.get(), &now) == 0 && identity(now) == identity(status);
     return is_unchanged ? read_at(descriptor, offset, bytes) : 0;
@@ -55,6 +61,7 @@ void Memory::add_file(PcRange range, const std::string& path, std::uint64_t offs
   if (!file) {
     file = std::make_shared<File>(File{.path = path, .is_checked = is_checked});
     stat(path.c_str(), &file->status);
+    if (is_checked && files_.size() <= kMostHeldFiles) file->open_once();
   }
   if (range.begin < range.end && S_ISREG(file->status.st_mode) &&
       (is_checked || file->status.st_mtime <= contents_.modified))

@@ -117,11 +117,7 @@ class Finder {
     file.is_module = true;
     if (choice.path.empty()) {
       const std::string name = file.name.starts_with('/') ? file.name : file.path();
-      add({{},
-           kind,
-           name + (choice.rejected.empty() ? " (not found)" : " (different build)"),
-           {},
-           file.start()});
+      add({{}, kind, placeholder_path(name, !choice.rejected.empty()), {}, file.start()});
       return;
     }
     const native::MappedFile mapped(choice.path);

@@ -33,7 +33,7 @@ std::optional<abi::CoreIndex> find_index(Target& core, std::span<const CoreMappi
   return std::nullopt;
 }
 
-class StoredDevice final : public StoredTarget<ForwardingTarget> {
+class StoredDevice final : public StoredTarget<ForwardingTarget>, public Buffers {
  public:
   StoredDevice(std::shared_ptr<Device> device, const EngineLink& link, const abi::CoreIndex& index,
                std::optional<ThreadId> running)
@@ -51,6 +51,7 @@ class StoredDevice final : public StoredTarget<ForwardingTarget> {
     if (lane.thread == running_ && id != abi::pc_register) return std::nullopt;
     return device_->read_register(lane, id);
   }
+  std::vector<Buffer> buffers() override { return device_->buffers(); }
   Launches* launches() override { return &launches_; }
 
  private:

@@ -18,6 +18,9 @@
 namespace lanedb {
 namespace {
 
+constexpr char kNotFound[] = " (not found)";
+constexpr char kOtherBuild[] = " (different build)";
+
 std::vector<std::string>& chosen_directories() {
   static std::vector<std::string> list{"/usr/lib/debug"};
   return list;
@@ -127,6 +130,14 @@ std::shared_ptr<const ElfFile> find_supplementary_file(const ElfFile& file) {
 
 bool download_debug_file(const ElfFile& file) {
   return download(file.build_id(), file.path());
+}
+
+std::string placeholder_path(const std::string& path, bool is_other_build) {
+  return path + (is_other_build ? kOtherBuild : kNotFound);
+}
+
+bool is_placeholder_path(std::string_view path) {
+  return path.ends_with(kNotFound) || path.ends_with(kOtherBuild);
 }
 
 CoreSearchPaths& core_search_paths() {

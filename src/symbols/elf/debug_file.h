@@ -24,5 +24,9 @@ struct CoreSearchPaths {
 CoreSearchPaths& core_search_paths();
 // The best first. Never empty.
 std::vector<std::string> places_of_core_library(const std::string& path);
+// The path for a module whose file is missing or is another build. It cannot be opened, and the user has been
+// told why.
+std::string placeholder_path(const std::string& path, bool is_other_build);
+bool is_placeholder_path(std::string_view path);
 
 }  // namespace lanedb

@@ -9,6 +9,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 
 #include "base/interrupt.h"
 #include "base/scope_exit.h"
@@ -52,6 +53,28 @@ struct Library {
 const Library& library() {
   static const Library loaded;
   return loaded;
+}
+
+// The library's own rule.
+std::filesystem::path cache_folder() {
+  const auto variable = [](const char* name) {
+    return std::string(std::getenv(name) != nullptr ? std::getenv(name) : "");
+  };
+  if (const std::string chosen = variable("DEBUGINFOD_CACHE_PATH"); !chosen.empty()) return chosen;
+  if (const std::string old = variable("HOME") + "/.debuginfod_client_cache"; access(old.c_str(), F_OK) == 0)
+    return old;
+  const std::string caches = variable("XDG_CACHE_HOME");
+  return (caches.empty() ? variable("HOME") + "/.cache" : caches) + "/debuginfod_client";
+}
+
+// Some releases of the library take a cancelled download for a missing file, and note that for ten minutes
+// with an empty one.
+void forget_misses(ByteView id) {
+  std::string name;
+  for (const std::uint8_t byte : id) name += fmt::format("{:02x}", byte);
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(cache_folder() / name, error))
+    if (entry.file_size(error) == 0) std::filesystem::remove(entry, error);
 }
 
 std::string size_text(long bytes) {
@@ -167,6 +190,7 @@ std::optional<std::string> Debuginfod::download(Kind kind, ByteView id, const st
     close(result);
     return path;
   }
+  if (transfer.is_cancelled) forget_misses(id);
   if (transfer.is_cancelled)
     tell(fmt::format("Cancelling download of {}...", transfer.what));
   else if (result != -ENOENT)

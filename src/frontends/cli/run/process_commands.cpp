@@ -235,6 +235,7 @@ void add_process_commands(Session& session, const std::shared_ptr<Reporter>& rep
                         .run = [&](std::string_view) { describe_program(session); }});
   add_environment_commands(session);
   add_core_commands(session, reporter);
+  add_debuginfod_commands(session);
 }
 
 }  // namespace lanedb::cli
