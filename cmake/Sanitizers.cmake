@@ -26,6 +26,7 @@ function(lanedb_precompile name)
     COMMAND ${compile} -Qunused-arguments -ffunction-sections -fdata-sections -c ${output}.pch -o ${output}.o)
   add_library(precompiled_${name} STATIC ${output}.o)
   set_target_properties(precompiled_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  target_link_libraries(precompiled_${name} INTERFACE fmt::fmt)
 endfunction()
 
 function(lanedb_sanitize target)
@@ -41,7 +42,8 @@ function(lanedb_sanitize target)
   target_compile_options(${target} PRIVATE ${sanitize_flags} -fmath-errno
     "SHELL:-include-pch ${PROJECT_BINARY_DIR}/precompiled_${header}.pch")
   target_link_libraries(${target} PRIVATE precompiled_${header})
-  target_link_options(${target} PRIVATE -fsanitize=address,undefined -fuse-ld=lld)
+  # A precompiled header's code may use layers that this program does not link.
+  target_link_options(${target} PRIVATE -fsanitize=address,undefined -fuse-ld=lld -Wl,--gc-sections)
   get_target_property(sources ${target} SOURCES)
   foreach(source ${sources})
     cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${folder})

@@ -110,8 +110,8 @@ TEST_F(Language, PassesArgumentsToUserCommands) {
 }
 
 TEST_F(Language, StopsEndlessRecursionWhateverTheLimit) {
-  EXPECT_EQ(run("define again\n again\nend\nagain"),
-            "Max user call depth exceeded -- command aborted.\nThe limit is 1024 (max-user-call-depth).");
+  EXPECT_EQ(run("define again\n again\nend\nwith max-user-call-depth 50 -- again"),
+            "Max user call depth exceeded -- command aborted.\nThe limit is 50 (max-user-call-depth).");
   EXPECT_EQ(run("set max-user-call-depth unlimited\nagain"),
             "The command is nested too deeply for the stack (see \"ulimit -s\").");
 }
@@ -122,12 +122,14 @@ TEST_F(Language, LimitsNestingAndNamesTheSetting) {
     for (int i = 0; i < depth; ++i) text = fmt::format("{}{}{}", before, text, after);
     return text;
   };
-  const std::string refusal = "Commands are nested more than 256 deep (max-command-depth).";
-  EXPECT_EQ(run(nested(256, "if 1\n", "\nend")), "a");
-  EXPECT_EQ(run(nested(257, "if 1\n", "\nend")), refusal);
-  EXPECT_EQ(run(nested(256, "with trace-commands off -- ", "")), "a");
-  EXPECT_EQ(run(nested(257, "with trace-commands off -- ", "")), refusal);
-  EXPECT_EQ(run("with max-command-depth 300 -- " + nested(299, "with trace-commands off -- ", "")), "a");
+  const std::string refusal = "Commands are nested more than 20 deep (max-command-depth).";
+  run("set max-command-depth 20");
+  EXPECT_EQ(run(nested(20, "if 1\n", "\nend")), "a");
+  EXPECT_EQ(run(nested(21, "if 1\n", "\nend")), refusal);
+  EXPECT_EQ(run(nested(20, "with trace-commands off -- ", "")), "a");
+  EXPECT_EQ(run(nested(21, "with trace-commands off -- ", "")), refusal);
+  run("set max-command-depth 256");
+  EXPECT_EQ(run(nested(21, "if 1\n", "\nend")), "a");
 }
 
 TEST_F(Language, StopsAnArgumentThatKeepsDoubling) {

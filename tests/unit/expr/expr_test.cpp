@@ -168,7 +168,7 @@ TEST_F(Expressions, CountTheLevelsOfALeftOperand) {
   const ShallowExpressions limit;
   EXPECT_EQ(print(repeated("(", 99) + "1" + repeated(")", 99)), "1");
   EXPECT_EQ(print("1" + repeated("+1", 99)), "100");
-  for (const std::string_view piece : {"+1", "[0]", "++", ".a"})
+  for (const std::string_view piece : {"+1", "[0]", "++", "->a"})
     EXPECT_EQ(print("((1" + repeated(repeated(piece, 40) + ")", 2) + repeated(piece, 40)),
               "Expression is nested more than 100 deep (max-expression-depth).")
         << piece;

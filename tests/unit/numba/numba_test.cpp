@@ -27,6 +27,21 @@ TEST(NumbaType, IsLaidOutAsLlvmDoes) {
   EXPECT_EQ(parse_numba_type("DictType[unicode_type,array(int8, 1d, A)]<iv={'a': 1}>")->items[1]->rank, 1U);
 }
 
+std::string nested(std::string name, int depth, std::string_view before, std::string_view after) {
+  for (int i = 0; i < depth; ++i) name = std::string(before).append(name).append(after);
+  return name;
+}
+
+TEST(NumbaType, RefusesASizeThatWouldOverflow) {
+  EXPECT_EQ(parse_numba_type(nested("int8", 3, "UniTuple(", " x 1000)"))->size(), 1'000'000'000U);
+  EXPECT_FALSE(parse_numba_type(nested("int64", 8, "UniTuple(", " x 512)")));
+}
+
+TEST(NumbaType, DoesNotBlameTheInnerNamesOfOneThatIsTooDeep) {
+  EXPECT_FALSE(parse_numba_type(nested("UniTuple(int64 x 17)", 32, "OptionalType(", ")")));
+  EXPECT_EQ(parse_numba_type("array(int8, 17d, C)")->rank, 17U);
+}
+
 TEST(NumbaType, RefusesWhatItCannotTrust) {
   for (const std::string_view name :
        {"", "int7", "array(int8, 999d, C)", "Record(a[type=int64;offset=4];8;True)", "iter(list(int64))",

@@ -64,6 +64,7 @@ TEST(Machine, GivesNothingInsteadOfAGuess) {
   EXPECT_FALSE(number({constant(1), {Op::Add}}));
   EXPECT_FALSE(number({constant(1), constant(1), {Op::Unknown}}));
   EXPECT_FALSE(number({constant(1), {Op::Jump, 0}}));
+  EXPECT_FALSE(run_machine({constant(1), {Op::Jump, 4}, {Op::Piece, 8}, constant(2)}, 0, 2, World()));
 }
 
 TEST(Machine, SurvivesRandomPrograms) {

@@ -101,8 +101,11 @@ TEST(Expression, JumpsBecomeIndexesAndDamageBecomesUnknown) {
   const LocationProgram program =
       lower({DW_OP_lit1, DW_OP_bra, 2, 0, DW_OP_plus_uconst, 3, DW_OP_stack_value});
   EXPECT_EQ(program.at(program.at(1).a).op, Op::StackValue);
+  // A cubin's register "%rd10".
+  EXPECT_EQ(lower({DW_OP_regx, 0xb0, 0xe2, 0x90, 0x93, 0xd7, 0x04}).at(0).a, 0x2572643130U);
   for (const Bytes& damaged :
-       {Bytes{DW_OP_skip, 9, 0}, Bytes{DW_OP_const4u, 1}, Bytes{0xff}, Bytes{DW_OP_addr} + word(0)})
+       {Bytes{DW_OP_skip, 9, 0}, Bytes{DW_OP_const4u, 1}, Bytes{0xff}, Bytes{DW_OP_addr} + word(0),
+        Bytes{DW_OP_regx, 0x81, 0x80, 0x80, 0x80, 0x10}, Bytes{DW_OP_lit1, DW_OP_deref_size, 0}})
     EXPECT_EQ(lower(damaged).at(0).op, Op::Unknown);
 }
 
