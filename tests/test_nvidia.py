@@ -2,11 +2,14 @@
 
 import os
 import re
+import select
+import signal
 import subprocess
 import tarfile
 
 import pexpect
-from harness.nvidia import gpu_turn
+import pytest
+from harness.nvidia import gpu_turn, has_gpu
 from harness.terminal import Terminal
 from harness.toolchains import BUILD, PROGRAMS, ROOT, build, markers
 from harness.transcript import check
@@ -35,6 +38,47 @@ def test_quitting_in_a_kernel_leaves_no_process_and_a_usable_gpu():
         terminal.process.expect(pexpect.EOF)
         assert not os.path.exists(f"/proc/{pid}")
         check(subprocess.check_output([build(KERNELS), "branches"], text=True), "cudaSuccess, out[1] = 1111")
+
+
+def has_ended(pid):
+    """Waits for it. A zombie has let go of the GPU."""
+    try:
+        handle = os.pidfd_open(pid)
+    except ProcessLookupError:
+        return True
+    with open(handle) as process:
+        return bool(select.select([process], [], [], 10)[0])
+
+
+@pytest.mark.parametrize("ending", ["SIGTERM", "SIGHUP", "SIGKILL", "closed pipe", "program killed"])
+def test_no_ending_in_a_kernel_leaves_a_process_or_a_stuck_gpu(ending):
+    command = [BUILD / "bin/lanedb", "-q", "-nx", build(KERNELS)]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with gpu_turn(), subprocess.Popen(command, **pipes) as debugger:
+        try:
+            print("break wait_for\nrun endless\ninfo inferiors", file=debugger.stdin, flush=True)
+            pid = next(int(found[1]) for line in debugger.stdout if (found := re.search(r"process (\d+)", line)))
+            if ending == "closed pipe":
+                debugger.stdout.close()
+                print("info threads", file=debugger.stdin, flush=True)
+            elif ending == "program killed":
+                os.kill(pid, signal.SIGKILL)
+                check(debugger.communicate("info locals\nnext\ncontinue\nquit\n", timeout=20)[0], "SIGKILL")
+            else:
+                debugger.send_signal(getattr(signal, ending))
+            debugger.wait(timeout=15)
+        finally:
+            debugger.kill()
+        assert has_ended(pid)
+        check(subprocess.check_output([build(KERNELS), "branches"], text=True), "cudaSuccess, out[1] = 1111")
+
+
+def test_a_check_of_a_cuda_program_claims_nothing():
+    command = [BUILD / "bin/lanedb", "--check", "--args", build(KERNELS), "branches"]
+    with gpu_turn(("gpu",) if has_gpu() else ()):
+        result = subprocess.run(command, capture_output=True, text=True, timeout=30)
+    assert result.returncode not in (0, 1)
+    check(result.stderr, "nothing was checked", "! no findings")
 
 
 def test_a_program_goes_on_launching_kernels_after_detach():

@@ -26,13 +26,14 @@ CXX_START = (
     """struct Two { long first, second; };
 __device__ long one(long x) { return x * 7 % 101; }
 __device__ Two two(long x, long y) { return {(x + y) % 97, x % 13}; }
+#define SWAP(x, y) do { long t = x; x = y; y = t; } while (0)
 """
-    + "\n" * 4
+    + "\n" * 3
 )
 
 
 def assignment(rng):
-    """One line in Python and in C++."""
+    """A statement's lines, in Python and in C++."""
     (v, w), x, y, k = rng.sample(NAMES, 2), rng.choice(NAMES), rng.choice(NAMES + "i"), rng.randrange(50)
     same = [
         f"{v} = ({x} * 3 + {y} + {k}) % 103",
@@ -40,34 +41,44 @@ def assignment(rng):
         f"{v} = {k}",
         f"{v} += {y}",
         f"{v} = one({x})",
+        f"{v} = {w} = {x} + {k}",
     ]
     return rng.choice(
-        [(text, text + ";") for text in same]
+        [[(text, text + ";")] for text in same]
         + [
-            (f"{v}, {w} = two({x}, {y})", f"{{ Two t = two({x}, {y}); {v} = t.first; {w} = t.second; }}"),
-            (f"{v}, {w} = {w}, {v}", f"{{ long t = {v}; {v} = {w}; {w} = t; }}"),
-            (f"{v} = {x} if {y} > {k} else {w}", f"{v} = {y} > {k} ? {x} : {w};"),
+            [(f"{v}, {w} = two({x}, {y})", f"{{ Two t = two({x}, {y}); {v} = t.first; {w} = t.second; }}")],
+            [(f"{v}, {w} = {w}, {v}", rng.choice([f"{{ long t = {v}; {v} = {w}; {w} = t; }}", f"SWAP({v}, {w});"]))],
+            [(f"{v} = {x} if {y} > {k} else {w}", f"{v} = {y} > {k} ? {x} : {w};")],
+            [(f"{v} += 1", rng.choice([f"++{v};", f"{v}++;"]))],
+            [(f"if {y} > {k}: {v} = {x} + 1", f"if ({y} > {k}) {v} = {x} + 1;")],
+            [(f"{v} = ({x} +", f"{v} = {x} +"), (f"    {y})", f"{y};")],
         ]
     )
 
 
-def block(rng, depth):
-    lines = []
-    for _ in range(rng.randint(2, 3) if depth else 5):
+def block(rng, depth, in_loop=False):
+    lines = [(TICK, TICK + ";")] if depth == 0 or rng.random() < 0.6 else []
+    for _ in range(rng.randint(1, 3) if depth else 6):
         kind = rng.random() if depth < 2 else 1
         test = f"({rng.choice(NAMES)} + i) % 2"
-        if kind < 0.15:
-            lines += [(f"if {test}:", f"if ({test}) {{"), *block(rng, depth + 1), ("", "}")]
-        elif kind < 0.3:
-            lines += [(f"if {test}:", f"if ({test}) {{"), *block(rng, depth + 1), ("else:", "} else {")]
-            lines += [*block(rng, depth + 1), ("", "}")]
+        j = f"j{depth}"
+        if kind < 0.3:
+            lines += [(f"if {test}:", f"if ({test}) {{"), *block(rng, depth + 1, in_loop)]
+            if kind < 0.15:
+                lines += [("else:", "} else {"), *block(rng, depth + 1, in_loop)]
+            elif in_loop and kind < 0.25:
+                lines += [rng.choice([("    break", "break;"), ("    continue", "continue;")])]
+            lines += [("", "}")]
         elif kind < 0.42:
-            j = f"j{depth}"
-            lines += [(f"for {j} in range(2):", f"for (long {j} = 0; {j} < 2; ++{j}) {{")]
-            lines += [(f"    a += {j}", f"a += {j};"), *block(rng, depth + 1), ("", "}")]
+            lines += [(f"for {j} in range(3):", f"for (long {j} = 0; {j} < 3; ++{j}) {{")]
+            lines += [(f"    a += {j}", f"a += {j};"), *block(rng, depth + 1, True), ("", "}")]
+        elif kind < 0.48:
+            lines += [(f"{j} = 0", f"{{ long {j} = 0;"), (f"while {j} < 2:", f"while ({j} < 2) {{")]
+            lines += [(f"    {j} += 1", f"{j} += 1;"), *block(rng, depth + 1, True), ("", "} }")]
         else:
-            lines += [assignment(rng) for _ in range(rng.randint(1, 2))] + [(TICK, TICK + ";")]
-    return [("    " + python, cxx) for python, cxx in [(TICK, TICK + ";"), *lines]]
+            lines += [line for _ in range(rng.randint(1, 2)) for line in assignment(rng)]
+            lines += [(TICK, TICK + ";")] if rng.random() < 0.7 else []
+    return [("    " + python, cxx) for python, cxx in lines]
 
 
 def kernels(seed):
@@ -76,7 +87,8 @@ def kernels(seed):
         lines += [("@kernel", ""), (f"def k{number}(out):", f"__global__ void k{number}(long *out) {{")]
         lines += [("    i = cuda.grid(1)", "long i = threadIdx.x;")]
         lines += [(f"    {v} = i + {n}", f"long {v} = i + {n};") for n, v in enumerate(NAMES, 1)]
-        lines += [*block(rng, 0), ("    out[i] = a + b + c + d", "out[i] = a + b + c + d; }")]
+        result = "out[i] = -1 - " + " - ".join(rng.sample(NAMES, rng.randint(2, 4)))
+        lines += [*block(rng, 0), ("    " + TICK, TICK + ";"), ("    " + result, result + "; }")]
     return ["\n".join(side) + "\n" for side in zip(*lines, strict=True)]
 
 
@@ -104,8 +116,8 @@ def audit(terminal, file, python):
         terminal.ask("continue" if number else "run")
         for _ in range(400):
             line = int(re.search(r":(\d+)\n", terminal.ask("frame"))[1])
-            count = int(re.search(r"= (\d+)", terminal.ask("print out[i]"))[1])
-            if count == len(ticks):
+            count = int(re.search(r"= (-?\d+)", terminal.ask("print out[i]"))[1])
+            if not 0 <= count < len(ticks):
                 break
             if ticks[count][0] == line:
                 for name, text in re.findall(r"^(\w+) = (.*)", terminal.ask("info locals"), re.M):
@@ -121,7 +133,6 @@ def audit(terminal, file, python):
 
 
 @pytest.mark.slow
-@pytest.mark.xfail(reason="an assignment that the compiler has removed can leave the old value showing")
 @pytest.mark.parametrize("seed", [1])
 def test_cuda_variables_are_never_wrong(tmp_path, seed):
     python, cxx = kernels(seed)
@@ -135,7 +146,6 @@ def test_cuda_variables_are_never_wrong(tmp_path, seed):
 
 
 @pytest.mark.slow
-@pytest.mark.xfail(reason="an assignment that the compiler has removed can leave the old value showing")
 @pytest.mark.parametrize("seed", [1])
 def test_numba_variables_are_never_wrong(tmp_path, seed):
     python, _ = kernels(seed)

@@ -2,6 +2,8 @@
 // stand at hits that have not been reported, and others will pass breakpoints. Each such hit is recorded, and
 // is reported later from the recording.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "backends/cuda/device.h"
@@ -12,8 +14,7 @@ namespace {
 
 using cubin::kInstructionSize;
 
-// Each takes the driver some 30 ms.
-constexpr int kMostEscorts = 160;
+constexpr std::chrono::seconds kNoticeInterval{5};
 
 }  // namespace
 
@@ -53,12 +54,28 @@ void Device::record_hits(ThreadId mover) {
     const auto site = sites_.find(warp.active_pc());
     if (site == sites_.end()) continue;
     // The debugger has this one's hit, and will come back to it.
-    if (held_.contains(thread)) shown_.try_emplace(thread, *gpu_, images_, warp);
+    if (held_.contains(thread) && !shown_.contains(thread))
+      shown_.emplace(thread, record(site->second, warp));
     if (hits_.erase(thread) == 0 && !is_due(warp)) continue;
     moved_.insert(thread);
-    if (shown_.contains(thread) || matters(site->second, warp))
-      recorded_.emplace(thread, Recording(*gpu_, images_, warp));
+    // It is the warp itself that is judged and recorded, not an earlier recording that stands in for it.
+    auto earlier = shown_.extract(thread);
+    forget_lanes();
+    if (matters(site->second, warp)) recorded_.emplace(thread, record(site->second, warp));
+    forget_lanes();
+    shown_.insert(std::move(earlier));
   }
+}
+
+// The driver takes some 30 ms for each move.
+void Device::show_escort_progress() {
+  if (Clock::now() - last_notice_ < kNoticeInterval) return;
+  last_notice_ = Clock::now();
+  events_.push_back(
+      {std::nullopt,
+       Notice{fmt::format("[Bringing the block up to this barrier: {} hits recorded. To skip the rest, "
+                          "press Ctrl-C and disable their breakpoints.]",
+                          recorded_.size())}});
 }
 
 // Makes one move of a warp that may hit a breakpoint on its way. False if there is no need.
@@ -68,22 +85,19 @@ bool Device::escort_to_barrier(Move& move) {
   const Pc barrier = mover->active_pc();
   catch_up();
   record_hits(move.how.thread);
-  for (const ThreadId thread : block_of(move.how.thread)) {
+  // They take turns, since one may be waiting for another.
+  std::vector<ThreadId> others = block_of(move.how.thread);
+  std::rotate(others.begin(), std::upper_bound(others.begin(), others.end(), move.escorted), others.end());
+  for (const ThreadId thread : others) {
     const Warp& warp = *warps_.find(thread);
     const bool is_waiting = warp.active_pc() == barrier + kInstructionSize && !moved_.contains(thread);
     if (is_waiting || is_barrier(images_, warp.active_pc())) continue;
     const std::set<Pc> sites = sites_for(warp);
     if (!may_reach(images_, warp.active_pc(), sites) && (warp.active == warp.valid || sites.empty()))
       continue;
-    if (move.escorts >= kMostEscorts) {
-      events_.push_back(
-          {std::nullopt, Notice{"warning: Other warps of the block pass breakpoints too often on their way "
-                                "to this barrier. The rest of those hits are passed over."}});
-      return false;
-    }
-    const Clock::time_point began = Clock::now();
+    if (std::exchange(move.escorted, thread) == ThreadId{}) last_notice_ = Clock::now();
+    show_escort_progress();
     run_until(warp, {barrier}, std::nullopt);
-    move.escorts = Clock::now() - began < kLongestTurn ? move.escorts + 1 : kMostEscorts;
     move.began = Clock::now();
     const Warp* moved = after_moving(thread);
     if (moved && sites_.contains(moved->active_pc())) hits_.insert(thread);

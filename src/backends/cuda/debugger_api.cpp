@@ -16,8 +16,10 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <map>
 
+#include "backends/linux/files.h"
 #include "base/scope_exit.h"
 #include "symbols/elf/byte_reader.h"
 
@@ -116,6 +118,19 @@ Fault to_fault(std::uint32_t exception) {
   }
 }
 
+// The driver does not tell the domain. It is left out if the system's list of devices does not settle it.
+std::string pci_location(std::uint32_t bus, std::uint32_t device) {
+  std::string place = fmt::format("{:02x}:{:02x}.0", bus, device);
+  std::vector<std::string> found;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/sys/bus/pci/devices", ignored)) {
+    if (entry.path().string().ends_with(":" + place) &&
+        std::strtoul(native::read_file(entry.path() / "vendor").c_str(), nullptr, 16) == kNvidiaVendorId)
+      found.push_back(entry.path().filename());
+  }
+  return found.size() == 1 ? found.front() : place;
+}
+
 bool has_bit(ByteView mask, std::size_t bit) {
   return (mask[bit / 8] >> bit % 8 & 1) != 0;
 }
@@ -205,7 +220,7 @@ class RealGpu final : public Gpu {
     MUST(getDeviceName, gpu_, name.data(), name.size() - 1);
     MUST(getDevicePCIBusInfo, gpu_, &bus, &device);
     MUST(getNumSMs, gpu_, &multiprocessors);
-    DeviceInfo info{name.data(), fmt::format("0000:{:02x}:{:02x}.0", bus, device), kNvidiaVendorId, 0,
+    DeviceInfo info{name.data(), pci_location(bus, device), kNvidiaVendorId, 0,
                     static_cast<int>(multiprocessors)};
     return info;
   }
@@ -299,7 +314,8 @@ class RealGpu final : public Gpu {
   bool has_finished(std::uint64_t grid) override {
     CUDBGGridStatus status = CUDBG_GRID_STATUS_INVALID;
     TRY(getGridStatus, gpu_, grid, &status);
-    return status == CUDBG_GRID_STATUS_TERMINATED;
+    // "Undetermined" is pending or terminated, and the grid has been seen running.
+    return status == CUDBG_GRID_STATUS_TERMINATED || status == CUDBG_GRID_STATUS_UNDETERMINED;
   }
 
   LaneMask faulted_lanes(Slot slot) override {

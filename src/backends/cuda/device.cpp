@@ -77,7 +77,9 @@ Device::Device(std::shared_ptr<Link> link, std::unique_ptr<Gpu> gpu)
 
 WarpAccess& Device::access_to(ThreadId thread) {
   const auto shown = shown_.find(thread);
-  return shown != shown_.end() ? static_cast<WarpAccess&>(shown->second) : *gpu_;
+  if (shown == shown_.end()) return *gpu_;
+  shown->second.set_judging(is_released_);
+  return shown->second;
 }
 
 const Warp* Device::find(ThreadId thread) {

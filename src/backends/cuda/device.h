@@ -100,7 +100,7 @@ class Device final : public Target, private Launches {
     bool is_named = true;         // or else it only takes its turn among those that resume_all has continued
     bool has_moved = false;       // the lane that is followed has run an instruction
     bool has_left_frame = false;  // by a call or a return
-    int escorts = 0;              // moves of other warps, to bring them up to a barrier
+    ThreadId escorted{};          // the last other warp that has been moved towards a barrier
   };
   struct Faulted {
     ThreadId thread{};
@@ -135,6 +135,8 @@ class Device final : public Target, private Launches {
   // For a warp that stands at the site, and for one that may come to it.
   bool matters(const Site& site, const Warp& warp);
   bool may_matter(Pc pc, const Warp& warp);
+  // With the global memory that the site's conditions read.
+  Recording record(const Site& site, const Warp& warp);
   bool holds(const SiteFilter& filter, const Warp& warp, std::optional<Pc> later);
 
   // running.cpp
@@ -169,6 +171,7 @@ class Device final : public Target, private Launches {
   std::set<Pc> sites_for(const Warp& warp);
   bool is_due(const Warp& warp) const;
   bool may_lose_hits(ThreadId thread);
+  void show_escort_progress();
   void record_hits(ThreadId mover);
   bool escort_to_barrier(Move& move);
   void cross_barrier(ThreadId thread);

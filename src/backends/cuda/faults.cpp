@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "backends/cuda/lane.h"
 #include "backends/cuda/paths.h"
 #include "symbols/module.h"
 #include "symbols/names.h"
@@ -70,6 +71,16 @@ class AddressFinder {
     return std::nullopt;
   }
 
+  // What the registers hold now.
+  std::optional<std::uint64_t> guess(int lane) const {
+    const auto word = [&](unsigned number) {
+      return gpu_.read_register(warp_.slot, lane, RegisterFile::General, number);
+    };
+    if (base_ + 1 >= gpu_.register_count(warp_.slot)) return std::nullopt;
+    const std::optional<std::uint64_t> low = word(base_), high = word(base_ + 1);
+    return low && high ? std::optional(*high << 32 | *low) : std::nullopt;
+  }
+
  private:
   std::optional<std::uint64_t> read(int lane, unsigned number) const {
     if (number >= cubin::kZeroRegister || lost_.test(number)) return std::nullopt;
@@ -104,6 +115,19 @@ class AddressFinder {
   std::bitset<256> lost_;
 };
 
+// Each lane's address, or nothing if one is not known.
+using Addresses = std::map<int, std::uint64_t>;
+
+Addresses addresses_of(LaneMask lanes, const std::function<std::optional<std::uint64_t>(int)>& find) {
+  Addresses all;
+  for (const int lane : lanes) {
+    const std::optional<std::uint64_t> address = find(lane);
+    if (!address) return {};
+    all[lane] = *address;
+  }
+  return all;
+}
+
 // The hardware blames the whole warp, so each lane's address is tried.
 void find_guilty_lanes(Gpu& gpu, const Images& images, const Warp& warp, SignalReceived& signal) {
   const std::optional<cubin::Sass> instruction =
@@ -112,24 +136,30 @@ void find_guilty_lanes(Gpu& gpu, const Images& images, const Warp& warp, SignalR
   // A predicate may have changed since, so it cannot be told which lanes a guarded instruction ran in.
   if (!access || instruction->guard()) return;
   const AddressFinder finder(gpu, images, warp, *instruction, access->base);
-  LaneMask guilty;
-  std::uint64_t first_address = 0;
-  Bytes bytes(access->size);
-  for (const int lane : signal.lanes) {
+  Lane::KernelBases bases;
+  Addresses addresses = addresses_of(signal.lanes, [&](int lane) {
     const std::optional<std::uint64_t> base = finder.find(lane);
-    if (!base) return;
-    const std::uint64_t address = *base + access->offset;
-    if (warp.fault == Fault::MisalignedAddress ? address % access->size == 0
-                                               : gpu.read(warp.slot, lane, generic_address(address), bytes))
-      continue;
-    if (guilty.empty()) first_address = address;
-    guilty.add(lane);
-  }
-  if (guilty.empty()) return;
-  signal.lanes = guilty;
-  signal.detail = fmt::format("Lane {} tried to {} {} byte{} at {:#x}.", guilty.lowest(),
-                              access->is_store ? "write" : "read", access->size, access->size == 1 ? "" : "s",
-                              first_address);
+    return base || !images.find(*warp.fault_pc).function->name.starts_with("__")
+               ? base
+               : Lane(gpu, images, warp, lane, bases).address_of_atomic();
+  });
+  // Registers that may have been used again are believed only if they clear some of the lanes.
+  const bool is_guess = addresses.empty();
+  if (is_guess) addresses = addresses_of(signal.lanes, [&](int lane) { return finder.guess(lane); });
+  Bytes bytes(access->size);
+  const std::size_t cleared = std::erase_if(addresses, [&](const auto& entry) {
+    const std::uint64_t address = entry.second + access->offset;
+    const bool is_there = gpu.read(warp.slot, entry.first, generic_address(address), bytes);
+    return warp.fault == Fault::MisalignedAddress ? address % access->size == 0 && (is_there || !is_guess)
+                                                  : is_there;
+  });
+  if (addresses.empty() || (is_guess && cleared == 0)) return;
+  signal.lanes = {};
+  for (const auto& entry : addresses) signal.lanes.add(entry.first);
+  signal.detail =
+      fmt::format("Lane {} {} to {} {} byte{} at {:#x}.", addresses.begin()->first,
+                  is_guess ? "seems to have tried" : "tried", access->is_store ? "write" : "read",
+                  access->size, access->size == 1 ? "" : "s", addresses.begin()->second + access->offset);
 }
 
 // On entry to the handler, its first argument is the text of the condition. Later, the driver has printed it.
@@ -198,6 +228,10 @@ SignalReceived explain_fault(Gpu& gpu, const Images& images, const Warp& warp) {
     signal.detail = "The GPU does not tell which of these lanes is at fault.";
   if (!warp.fault_pc)
     signal.detail += std::string(signal.detail.empty() ? "" : " ") + "The warp may have run past the place.";
+  Lane::KernelBases bases;
+  if (!signal.lanes.empty() && Lane(gpu, images, warp, signal.lanes.lowest(), bases).are_callers_late())
+    signal.detail += std::string(signal.detail.empty() ? "" : " ") +
+                     "The warp has left that function since, so its callers are shown at later lines.";
   return signal;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backends/cuda/device.h"
+#include "base/error.h"
 #include "predicate/interpreter.h"
 
 namespace lanedb::cuda {
@@ -48,8 +49,8 @@ LaneMask lanes_with(const Warp& warp, const Dim3& global_id) {
 // known.
 class Device::LaneAtSite final : public predicate::Environment {
  public:
-  LaneAtSite(Device& device, const Warp& warp, int lane, std::optional<Pc> later)
-      : device_(device), warp_(warp), lane_{warp.id, lane}, later_(later) {}
+  LaneAtSite(Device& device, const Warp& warp, int lane, std::optional<Pc> later, Recording* keeper = nullptr)
+      : device_(device), warp_(warp), lane_{warp.id, lane}, later_(later), keeper_(keeper) {}
 
   Outcome input(const predicate::Node& node) const override {
     if (node.code == predicate::Code::Id)
@@ -64,8 +65,15 @@ class Device::LaneAtSite final : public predicate::Environment {
 
   Outcome load(Address address, unsigned size) const override {
     std::uint64_t value = 0;
-    const bool is_read = !later_ && device_.read(lane_, address, mutable_view_of(value).first(size)) == size;
-    return is_read ? Outcome(value) : std::nullopt;
+    if (keeper_ && address.space == Space::Generic) keeper_->keep(address.offset, size);
+    try {
+      const bool is_read =
+          !later_ && device_.read(lane_, address, mutable_view_of(value).first(size)) == size;
+      return is_read ? Outcome(value) : std::nullopt;
+    } catch (const Error&) {
+      // The debugger will meet the same error, and report it.
+      return std::nullopt;
+    }
   }
 
  private:
@@ -83,6 +91,7 @@ class Device::LaneAtSite final : public predicate::Environment {
   const Warp& warp_;
   LaneRef lane_;
   std::optional<Pc> later_;
+  Recording* keeper_;
 };
 
 const FilterState* Device::filter_state(SiteId /*site*/) {
@@ -109,6 +118,16 @@ bool Device::holds(const SiteFilter& filter, const Warp& warp, std::optional<Pc>
 
 bool Device::matters(const Site& site, const Warp& warp) {
   return !site.filter || holds(*site.filter, warp, std::nullopt);
+}
+
+Recording Device::record(const Site& site, const Warp& warp) {
+  Recording recording(*gpu_, images_, warp);
+  if (!site.filter) return recording;
+  for (const SiteCondition& condition : site.filter->conditions) {
+    for (const int lane : condition.predicate.empty() ? LaneMask{} : warp.active)
+      predicate::run(condition.predicate, LaneAtSite(*this, warp, lane, std::nullopt, &recording));
+  }
+  return recording;
 }
 
 bool Device::may_matter(Pc pc, const Warp& warp) {

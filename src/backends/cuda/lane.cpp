@@ -42,6 +42,14 @@ bool is_compilers_own(const cubin::Code& function) {
   return name.starts_with("_INTERNAL_") && contains(name, "::atomic");
 }
 
+bool leaves_alone(const Images::Place& place, Register id) {
+  if (!place.is_in_program() || !place.function->name.starts_with("__") || place.function->is_kernel)
+    return false;
+  for (Pc pc = place.function->range.begin; pc < place.function->range.end; pc += cubin::kInstructionSize)
+    if (place.cubin->instruction_at(pc)->written().test(cubin::number_of(id) % 256)) return false;
+  return true;
+}
+
 }  // namespace
 
 Lane::Lane(WarpAccess& gpu, const Images& images, const Warp& warp, int number, KernelBases& kernel_bases)
@@ -100,7 +108,6 @@ void Lane::choose_frames() {
   });
   if (own == frames_.begin() || own == frames_.end()) return;
   frames_.erase(frames_.begin(), own);
-  overwritten_.reset();
   frames_.front().pc -= cubin::kInstructionSize;
 }
 
@@ -110,12 +117,47 @@ void Lane::begin_at_fault(Pc pc) {
   const auto same = std::find_if(frames_.begin(), frames_.end(),
                                  [&](const DeviceFrame& frame) { return function.contains(frame.pc); });
   if (same == frames_.end()) {
+    return_to_call_of(*images_.find(pc).function);
     frames_.insert(frames_.begin(), {pc, kNoBase, kLostDepth << kRegisterNumberBits});
     return;
   }
   overwritten_ = written_between(images_, pc, same->pc);
+  overwritten_offset_ = same->register_offset;
   frames_.erase(frames_.begin(), same);
   frames_.front().pc = pc;
+}
+
+// Puts the caller back at its call, if only one can have been it.
+void Lane::return_to_call_of(const cubin::Code& callee) {
+  for (auto frame = frames_.begin(); frame != frames_.end(); ++frame) {
+    const std::vector<Pc> calls = calls_before(images_, frame->pc, callee.name);
+    if (calls.size() > 1) break;
+    if (calls.empty()) continue;
+    overwritten_ = written_between(images_, calls.front(), frame->pc);
+    overwritten_offset_ = frame->register_offset;
+    frame->pc = calls.front() + cubin::kInstructionSize;
+    frames_.erase(frames_.begin(), frame);
+    return;
+  }
+  are_callers_late_ = true;
+}
+
+std::optional<std::uint64_t> Lane::address_of_atomic() const {
+  for (std::size_t depth = 0; depth < calls_.size(); ++depth) {
+    const Pc pc = calls_[depth].pc - (depth > 0 ? 1 : 0);
+    const Images::Place place = images_.find(pc);
+    if (!place || !is_compilers_own(*place.function)) break;
+    const cubin::Flow* flow =
+        place.function->name.starts_with("__") ? nullptr : place.cubin->flow_of(*place.function);
+    const std::optional<cubin::Assignment> load = flow ? flow->load_of_parameter(0) : std::nullopt;
+    if (!load) continue;
+    const std::string_view name = flow->holder(*load->holder).name;
+    std::array<std::optional<std::uint64_t>, 2> words;
+    for (const cubin::Residence& residence : place.cubin->traces(*place.function, name))
+      if (residence.range.contains(pc)) words.at(residence.word) = read(find(depth, residence.home));
+    if (words[0] && words[1]) return *words[1] << 32 | *words[0];
+  }
+  return std::nullopt;
 }
 
 std::optional<Lane::Home> Lane::find(std::size_t depth, Register id) const {
@@ -124,6 +166,9 @@ std::optional<Lane::Home> Lane::find(std::size_t depth, Register id) const {
   Home home{*file, cubin::number_of(id)};
   while (depth-- > 0) {
     const Call& callee = calls_[depth];
+    // The compiler's own small functions have no rules for the registers that they leave alone.
+    if ((!callee.row || !callee.row->rules.contains(id)) && leaves_alone(images_.find(callee.pc), id))
+      continue;
     if (!callee.row) return std::nullopt;
     if (id == kStackPointer) {
       home.value = callee.base;
@@ -144,7 +189,7 @@ std::optional<Lane::Home> Lane::find(std::size_t depth, Register id) const {
 std::optional<Lane::Home> Lane::find_for_variable(Register id) const {
   const std::uint32_t offset = cubin::number_of(id) >> kRegisterNumberBits << kRegisterNumberBits;
   const Register plain{raw(id) - offset};
-  const bool has_run_on = offset == frames_.front().register_offset && overwritten_.any();
+  const bool has_run_on = offset == overwritten_offset_ && overwritten_.any();
   if (has_run_on && (file_of(plain) != RegisterFile::General || overwritten_.test(cubin::number_of(plain))))
     return std::nullopt;
   return find(offset >> kRegisterNumberBits, plain);

@@ -22,6 +22,10 @@ class Lane {
   // After a fault, the instruction at fault, though the hardware has run on.
   Pc pc() const { return frames_.front().pc; }
   const std::vector<DeviceFrame>& frames() const { return frames_; }
+  // Whether it has left the function at fault, and its callers are where they are now.
+  bool are_callers_late() const { return are_callers_late_; }
+  // If it is inside one of the toolkit's atomic functions.
+  std::optional<std::uint64_t> address_of_atomic() const;
   // The part of local memory that its frames take up.
   PcRange stack() const;
   // Both take a register that a variable lives in, with DeviceFrame::register_offset added.
@@ -47,6 +51,7 @@ class Lane {
   void find_bases(KernelBases& kernel_bases);
   void choose_frames();
   void begin_at_fault(Pc pc);
+  void return_to_call_of(const cubin::Code& callee);
   std::optional<Home> find(std::size_t depth, Register id) const;
   std::optional<std::uint32_t> read(const std::optional<Home>& home) const;
   void write(const std::optional<Home>& home, std::uint32_t value) const;
@@ -59,7 +64,9 @@ class Lane {
   int number_;
   std::vector<Call> calls_;  // innermost first
   std::vector<DeviceFrame> frames_;
-  std::bitset<256> overwritten_;  // in the first frame, since its fault
+  std::bitset<256> overwritten_;  // since the fault, in the activation with this offset
+  std::uint32_t overwritten_offset_ = 0;
+  bool are_callers_late_ = false;
 };
 
 }  // namespace lanedb::cuda

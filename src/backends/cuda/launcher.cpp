@@ -1,6 +1,9 @@
 #include "backends/cuda/launcher.h"
 
+#include <fcntl.h>
 #include <sys/epoll.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -12,6 +15,7 @@
 #include "backends/linux/elf_view.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "target/device_images.h"
 
 namespace lanedb {
 namespace cuda {
@@ -30,15 +34,29 @@ std::vector<std::string_view> context_enders(const ModuleImage& image) {
   return {};
 }
 
+// The variables of the handshake, with the values that they had before it.
+using OldValues = std::vector<std::pair<Address, std::uint32_t>>;
+
+// A child would take the debugger for its own, and wait for it for ever when it exits.
+void restore_in_child(const OldValues& values, int child) {
+  if (values.empty()) return;
+  const native::FileDescriptor memory(open(native::proc_path(child, "mem").c_str(), O_WRONLY | O_CLOEXEC));
+  for (const auto& [address, old] : values)
+    if (pwrite(memory.get(), &old, sizeof old, static_cast<off_t>(address.offset)) < 0) return;
+}
+
 // A process that joins the driver's debugger interface when it loads the driver.
-class Host final : public ForwardingTarget {
+class Host final : public ForwardingTarget, public DeviceImages {
  public:
-  Host(std::shared_ptr<Target> process, CudaOptions options)
+  Host(std::shared_ptr<Target> process, CudaOptions options, std::shared_ptr<OldValues> old_values)
       : ForwardingTarget(*process),
         process_(std::move(process)),
         options_(std::move(options)),
-        sources_(epoll_create1(EPOLL_CLOEXEC)) {
-    if (!sources_) throw_system_error("epoll_create1");
+        sources_(epoll_create1(EPOLL_CLOEXEC)),
+        ending_timer_(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)),
+        old_values_(std::move(old_values)) {
+    if (!sources_ || !ending_timer_) throw_system_error("epoll_create1");
+    watch(ending_timer_.get());
     watch(process_->event_fd());
     if (process_->info().was_attached)
       notice_ = "warning: Kernels on NVIDIA GPUs can be debugged only in a program that lanedb has started.";
@@ -60,6 +78,14 @@ class Host final : public ForwardingTarget {
   std::size_t write(LaneRef lane, Address at, ByteView bytes) override {
     if (!may_be_on_device(at)) return process_->write(lane, at, bytes);
     return on_devices([&](Device& device) { return device.write({}, at, bytes); });
+  }
+
+  std::vector<ModuleImage> device_images() override {
+    std::vector<ModuleImage> all;
+    if (!link_) return all;
+    for (const auto& [number, device] : link_->devices())
+      for (ModuleImage& image : device->modules()) all.push_back(std::move(image));
+    return all;
   }
 
   void resume(std::span<const Resume> threads) override {
@@ -100,6 +126,7 @@ class Host final : public ForwardingTarget {
         watch_context_ends();
         return Event{std::nullopt, DeviceAppeared{std::move(device), notice}};
       }
+      watch_ending();
       catch_up();
     }
     std::optional<Event> event = process_->poll();
@@ -113,6 +140,8 @@ class Host final : public ForwardingTarget {
 
   // A stop at the user's own site finds a lost fault just as well.
   SiteId insert(const SiteSpec& spec) override {
+    if (spec.kind != SiteKind::Code && is_only_on_device(spec.address))
+      throw Error(ErrorKind::Unsupported, "Watchpoints are not supported on NVIDIA GPUs.");
     if (const auto own = context_ends_.find(spec.address.offset); own != context_ends_.end() && own->second)
       process_->remove(*std::exchange(own->second, std::nullopt));
     const SiteId site = process_->insert(spec);
@@ -138,6 +167,11 @@ class Host final : public ForwardingTarget {
   }
 
  private:
+  struct Reserved {
+    PcRange range;
+    bool is_managed = false;
+  };
+
   void watch(int fd) const {
     epoll_event event{.events = EPOLLIN};
     if (epoll_ctl(sources_.get(), EPOLL_CTL_ADD, fd, &event) != 0) throw_system_error("epoll_ctl");
@@ -173,7 +207,31 @@ class Host final : public ForwardingTarget {
       device->look_for_lost_fault();
       has_fault = has_fault || device->has_fault();
     }
-    if (!has_fault) process_->resume({{Resume{thread}}});
+    if (has_fault) return;
+    unloads_before_ending_ = link_->unloads();
+    set_ending_timer(true);
+    process_->resume({{Resume{thread}}});
+  }
+
+  void set_ending_timer(bool is_on) {
+    is_ending_ = is_on;
+    const timespec interval = {is_on ? 1 : 0, 0};
+    const itimerspec setting = {interval, interval};
+    timerfd_settime(ending_timer_.get(), 0, &setting, nullptr);
+  }
+
+  // The end of a context waits for its kernels, and for ever if one of them has a lost fault meanwhile.
+  void watch_ending() {
+    std::uint64_t ticks = 0;
+    if (!is_ending_ || ::read(ending_timer_.get(), &ticks, sizeof ticks) <= 0) return;
+    if (link_->unloads() != unloads_before_ending_ || device_images().empty()) return set_ending_timer(false);
+    for (const auto& [number, device] : link_->devices()) device->look_for_lost_fault();
+  }
+
+  bool is_only_on_device(Address at) {
+    std::uint8_t byte = 0;
+    return may_be_on_device(at, false) &&
+           on_devices([&](Device& device) { return device.read({}, at, mutable_view_of(byte)); }) != 0;
   }
 
   void let_run() {
@@ -203,14 +261,14 @@ class Host final : public ForwardingTarget {
 
   void connect(const ModuleImage& library) {
     const native::MappedFile file(library.path);
-    old_values_.clear();
+    old_values_->clear();
     try {
       std::unique_ptr<Driver> driver = options_.open_driver(library.path);
       for (const auto& [name, value] : driver->handshake()) {
         const std::optional<std::uint64_t> symbol = native::ElfView(file.bytes()).find_symbol(name);
         if (!symbol)
           throw Error(ErrorKind::Unsupported, "The driver has no debugger interface ({} is missing).", name);
-        auto& [address, old] = old_values_.emplace_back(generic_address(library.bias + *symbol), 0);
+        auto& [address, old] = old_values_->emplace_back(generic_address(library.bias + *symbol), 0);
         process_->read({}, address, mutable_view_of(old));
         if (process_->write({}, address, view_of(value)) != sizeof value)
           throw Error(ErrorKind::Memory, "Cannot set the driver's {}.", name);
@@ -225,13 +283,15 @@ class Host final : public ForwardingTarget {
 
   void give_up(const std::string& why) {
     // A driver that has been told of a debugger waits for it for ever.
-    for (const auto& [address, old] : old_values_) process_->write({}, address, view_of(old));
+    for (const auto& [address, old] : *old_values_) process_->write({}, address, view_of(old));
     notice_ = "warning: Kernels on NVIDIA GPUs cannot be debugged. " + why;
     end_link();
   }
 
   void end_link() {
     context_ends_.clear();
+    old_values_->clear();
+    set_ending_timer(false);
     if (!link_) return;
     epoll_ctl(sources_.get(), EPOLL_CTL_DEL, link_->event_fd(), nullptr);
     std::exchange(link_, nullptr)->end();
@@ -239,7 +299,7 @@ class Host final : public ForwardingTarget {
 
   // The driver reserves device memory's addresses with mappings that cannot be accessed, or that only it can
   // fill. A debugger reads zeros from those.
-  bool may_be_on_device(Address at) {
+  bool may_be_on_device(Address at, bool or_managed = true) {
     if (!link_ || link_->devices().empty()) return false;
     if (!reserved_) {
       reserved_.emplace();
@@ -248,11 +308,12 @@ class Host final : public ForwardingTarget {
         if (!contains(line, " ---") && !line.ends_with("/dev/nvidia-uvm")) continue;
         char* rest = nullptr;
         const std::uint64_t begin = std::strtoull(line.data(), &rest, 16);
-        reserved_->push_back({begin, std::strtoull(rest + 1, nullptr, 16)});
+        reserved_->push_back({{begin, std::strtoull(rest + 1, nullptr, 16)}, !contains(line, " ---")});
       }
     }
-    return std::any_of(reserved_->begin(), reserved_->end(),
-                       [&](PcRange range) { return range.contains(at.offset); });
+    return std::any_of(reserved_->begin(), reserved_->end(), [&](const Reserved& one) {
+      return one.range.contains(at.offset) && (or_managed || !one.is_managed);
+    });
   }
 
   template <typename Transfer>
@@ -265,15 +326,18 @@ class Host final : public ForwardingTarget {
   std::shared_ptr<Target> process_;
   CudaOptions options_;
   native::FileDescriptor sources_;
+  native::FileDescriptor ending_timer_;
+  std::shared_ptr<OldValues> old_values_;
+  bool is_ending_ = false;
+  std::uint64_t unloads_before_ending_ = 0;
   std::shared_ptr<Link> link_;
   ModuleImage library_;
   std::string notice_;
-  std::map<SiteId, Pc> sites_;                                 // the debugger's
-  std::map<Pc, std::optional<SiteId>> context_ends_;           // our own sites, where the debugger has none
-  std::vector<std::pair<Address, std::uint32_t>> old_values_;  // of the variables of the handshake
-  std::optional<std::vector<ThreadId>> postponed_resume_;      // the threads to hold
+  std::map<SiteId, Pc> sites_;                             // the debugger's
+  std::map<Pc, std::optional<SiteId>> context_ends_;       // our own sites, where the debugger has none
+  std::optional<std::vector<ThreadId>> postponed_resume_;  // the threads to hold
   bool owes_terminal_ = false;
-  std::optional<std::vector<PcRange>> reserved_;
+  std::optional<std::vector<Reserved>> reserved_;
 };
 
 class LauncherWithGpus final : public Launcher {
@@ -285,14 +349,17 @@ class LauncherWithGpus final : public Launcher {
 
   std::shared_ptr<Target> launch(const LaunchSpec& spec) override {
     if (spec.environment.contains(kDisablingVariable)) return host_->launch(spec);
-    return std::make_shared<Host>(host_->launch(spec), options_);
+    auto old_values = std::make_shared<OldValues>();
+    LaunchSpec own = spec;
+    own.prepare_child = [old_values](int child) { restore_in_child(*old_values, child); };
+    return std::make_shared<Host>(host_->launch(own), options_, old_values);
   }
 
   std::shared_ptr<Target> attach(int pid) override {
     std::shared_ptr<Target> process = host_->attach(pid);
     const std::vector<ModuleImage> modules = process->modules();
     if (std::none_of(modules.begin(), modules.end(), is_driver)) return process;
-    return std::make_shared<Host>(std::move(process), options_);
+    return std::make_shared<Host>(std::move(process), options_, std::make_shared<OldValues>());
   }
 
  private:

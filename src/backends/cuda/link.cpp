@@ -63,6 +63,7 @@ void Link::hand_out(const std::vector<DriverEvent>& events) {
       for (const auto& [number, device] : devices_) device->on_suspended();
       continue;
     }
+    if (event.kind == DriverEvent::Kind::ImageUnloaded) ++unloads_;
     if (!devices_.contains(event.gpu))
       devices_.emplace(event.gpu, std::make_shared<Device>(shared_from_this(), driver_->open_gpu(event.gpu)));
     const std::shared_ptr<Device>& device = devices_.at(event.gpu);

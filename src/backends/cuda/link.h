@@ -37,6 +37,8 @@ class Link : public std::enable_shared_from_this<Link> {
   Driver& driver() const { return *driver_; }
   // Why the session could not begin, once drain() has found that out.
   const std::string& failure() const { return failure_; }
+  // How many images have gone.
+  std::uint64_t unloads() const { return unloads_; }
   bool is_detached() const { return is_detached_; }
   // Call it once the process has gone, or has been let go.
   void end();
@@ -53,6 +55,7 @@ class Link : public std::enable_shared_from_this<Link> {
   CudaOptions options_;
   std::map<unsigned, std::shared_ptr<Device>> devices_;
   std::deque<std::shared_ptr<Device>> new_devices_;
+  std::uint64_t unloads_ = 0;
   bool has_news_ = false;
   bool is_detached_ = false;
   std::string failure_;

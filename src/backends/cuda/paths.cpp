@@ -93,6 +93,28 @@ bool may_reach(const Images& images, Pc from, const std::set<Pc>& sites) {
   return is_found;
 }
 
+std::vector<Pc> calls_before(const Images& images, Pc pc, std::string_view callee) {
+  const Images::Place place = images.find(pc);
+  const cubin::Flow* flow = place ? place.cubin->flow_of(*place.function) : nullptr;
+  std::vector<Pc> calls;
+  for (Pc at = flow ? place.function->range.begin : 0; flow && at < place.function->range.end;
+       at += kInstructionSize) {
+    if (images.instruction_at(at)->flow() != Flow::Call) continue;
+    // In the PTX the callee has the line after the call's.
+    std::size_t step = flow->step_at(at).value_or(0);
+    while (step > 0 && step + 1 < flow->steps().size() &&
+           flow->steps()[step].text->operation.find('.') == std::string_view::npos)
+      --step;
+    if (step + 1 >= flow->steps().size() || !flow->steps()[step].text->operation.starts_with("call") ||
+        flow->steps()[step + 1].text->operation != std::string(callee) + ",")
+      continue;
+    bool is_reached = false;
+    explore(images, at, [&](Pc next) { return !(is_reached = is_reached || next == pc); });
+    if (is_reached) calls.push_back(at);
+  }
+  return calls;
+}
+
 std::bitset<256> written_between(const Images& images, Pc from, Pc to) {
   std::bitset<256> written;
   const auto add = [&](Pc pc) {

@@ -2,6 +2,8 @@
 
 #include <bitset>
 #include <set>
+#include <string_view>
+#include <vector>
 
 #include "backends/cuda/images.h"
 
@@ -25,6 +27,9 @@ bool is_barrier(const Images& images, Pc pc);
 
 // Whether a lane may come to one of `sites` before it comes to a barrier. Errs towards true.
 bool may_reach(const Images& images, Pc from, const std::set<Pc>& sites);
+
+// The calls of `callee` from which a lane can come to `pc`, in the same function.
+std::vector<Pc> calls_before(const Images& images, Pc pc, std::string_view callee);
 
 // The general registers that may have been written on the way from one instruction to another, both in the
 // same function.

@@ -13,6 +13,8 @@ namespace {
 constexpr std::uint64_t kWindow = 1 << 24;
 // The driver keeps this much of a block's shared memory for itself, in some generations.
 constexpr std::uint32_t kReservedShared = 1024;
+// No allocation ends inside a piece of this size and alignment.
+constexpr std::uint64_t kPiece = 256;
 
 [[noreturn]] void refuse_change() {
   throw Error(ErrorKind::Unsupported,
@@ -67,6 +69,29 @@ bool Recording::Memory::read(std::uint64_t offset, MutableByteView into) const {
   return true;
 }
 
+void Recording::keep(std::uint64_t address, std::uint64_t size) {
+  for (std::uint64_t at = address / kPiece * kPiece; at < address + size; at += kPiece) {
+    Bytes piece(kPiece);
+    if (!kept_.contains(at) && gpu_.read(std::nullopt, 0, generic_address(at), piece))
+      kept_[at] = std::move(piece);
+  }
+  // A variable of the module can lie at the very end of its section.
+  Bytes exact(size);
+  if (overlay(address, exact) == 0 && gpu_.read(std::nullopt, 0, generic_address(address), exact))
+    kept_[address] = std::move(exact);
+}
+
+std::size_t Recording::overlay(std::uint64_t address, MutableByteView bytes) const {
+  std::size_t count = 0;
+  for (auto piece = kept_.lower_bound(address / kPiece * kPiece);
+       piece != kept_.end() && piece->first < address + bytes.size(); ++piece) {
+    const std::uint64_t end = std::min(piece->first + piece->second.size(), address + bytes.size());
+    for (std::uint64_t at = std::max(piece->first, address); at < end; ++at, ++count)
+      bytes[at - address] = piece->second[at - piece->first];
+  }
+  return count;
+}
+
 std::vector<Pc> Recording::return_addresses(Slot /*slot*/, int lane) {
   return lanes_.at(lane).return_addresses;
 }
@@ -89,7 +114,12 @@ bool Recording::read(std::optional<Slot> slot, int lane, Address address, Mutabl
   const Memory& stack = lanes_.at(lane).stack;
   if (address.space != Space::Generic)
     return (address.space == Space::Private ? stack : shared_).read(address.offset, bytes);
-  if (gpu_.read(std::nullopt, lane, address, bytes)) return true;
+  if (gpu_.read(std::nullopt, lane, address, bytes)) {
+    if (overlay(address.offset, bytes) < bytes.size() && is_judging_)
+      throw Error(ErrorKind::Unavailable,
+                  "This hit was recorded before a barrier, and global memory may have changed since.");
+    return true;
+  }
   // What only the warp itself can reach is in one of its windows.
   return gpu_.read(slot, lane, address, bytes) &&
          (stack.read(address.offset % kWindow, bytes) || shared_.read(address.offset % kWindow, bytes));
@@ -97,6 +127,9 @@ bool Recording::read(std::optional<Slot> slot, int lane, Address address, Mutabl
 
 bool Recording::write(std::optional<Slot> /*slot*/, int lane, Address address, ByteView bytes) {
   if (!gpu_.write(std::nullopt, lane, address, bytes)) refuse_change();
+  for (auto& [begin, piece] : kept_)
+    for (std::size_t i = 0; i < piece.size(); ++i)
+      if (begin + i - address.offset < bytes.size()) piece[i] = bytes[begin + i - address.offset];
   return true;
 }
 

@@ -140,6 +140,16 @@ class NumbaFunction {
     return entry->second;
   }
 
+  // Of a number, once at() has been asked for it.
+  std::vector<cubin::Followed::Home> homes(const std::string& name, Pc pc) const {
+    for (const Form& form : forms_.at(name)) {
+      if (form.slot || place(form, pc).empty()) continue;
+      const Form::Part& part = form.parts.front();
+      return cubin::Followed{{cubin_, function_, part.own, depot_}, part.whereabouts}.homes(pc, part.size);
+    }
+    return {};
+  }
+
  private:
   void read_source(const SourceLine& declared) {
     const auto source = declared.file ? numba::PythonSource::read(declared.file->path) : std::nullopt;
@@ -269,7 +279,8 @@ std::shared_ptr<NumbaFunction> NumbaVariables::function_at(const LookupContext& 
   return entry->second;
 }
 
-void NumbaVariables::edit(const LookupContext& place, std::vector<FrameVariable>& variables) {
+void NumbaVariables::edit(const LookupContext& place, std::vector<FrameVariable>& variables,
+                          const std::shared_ptr<Altered>& altered) {
   const std::shared_ptr<NumbaFunction> function = function_at(place);
   if (!function) return;
   const std::set<std::string>& undeclared = function->undeclared();
@@ -286,7 +297,7 @@ void NumbaVariables::edit(const LookupContext& place, std::vector<FrameVariable>
                     : !undeclared.contains(variable.name))
       continue;
     const Type* type = is_declared ? variable.type : numba::int64_type().type;
-    variable.read = NumbaReader{function, place.module, place.scope, variable.name, type};
+    variable.read = NumbaReader{function, place.module, place.scope, variable.name, type, altered};
   }
 }
 
@@ -295,7 +306,11 @@ VariableRef NumbaReader::at(Pc pc) const {
 }
 
 Value NumbaReader::operator()(const Frame& frame, const Viewpoint& viewpoint) const {
-  return read_variable(at(frame.lookup_pc()), frame, viewpoint);
+  Value value = read_variable(at(frame.lookup_pc()), frame, viewpoint);
+  if (!is_number(value.type())) return value;
+  return Assignable{module, scope->function, name, altered,
+                    [*this](Pc pc) { return std::optional(function->homes(name, pc)); }}
+      .make(value, frame);
 }
 
 }  // namespace lanedb::cuda

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "expr/extension.h"
+#include "runtimes/cuda/assigning.h"
 
 namespace lanedb::cuda {
 
@@ -18,6 +18,7 @@ struct NumbaReader {
   const Scope* scope = nullptr;
   std::string name;
   const Type* type = nullptr;
+  std::shared_ptr<Altered> altered;
 
   // With the type and the location that it has there.
   VariableRef at(Pc pc) const;
@@ -30,7 +31,8 @@ struct NumbaReader {
 class NumbaVariables {
  public:
   // Does nothing outside a function that numba-cuda has compiled.
-  void edit(const LookupContext& place, std::vector<FrameVariable>& variables);
+  void edit(const LookupContext& place, std::vector<FrameVariable>& variables,
+            const std::shared_ptr<Altered>& altered);
 
  private:
   std::shared_ptr<NumbaFunction> function_at(const LookupContext& place);

@@ -7,7 +7,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "expr/placeholders.h"
 #include "expr/stage.h"
+#include "runtimes/cuda/assigning.h"
+#include "runtimes/cuda/device_variables.h"
+#include "runtimes/cuda/numba_lines.h"
 #include "runtimes/cuda/numba_variables.h"
 #include "symbols/cubin/names.h"
 #include "symbols/module_list.h"
@@ -114,7 +118,7 @@ std::optional<Value> small_float(const Value& value) {
                                         : std::nullopt;
 }
 
-class CudaRuntime final : public Runtime, public LoweringRules {
+class CudaRuntime final : public Runtime, public LoweringRules, public Placeholders {
  public:
   CudaRuntime(const RuntimeOptions& options, bool has_back_end)
       : options_(options), has_back_end_(has_back_end) {}
@@ -136,7 +140,9 @@ class CudaRuntime final : public Runtime, public LoweringRules {
 
   void edit_variables(const LookupContext& place, std::vector<FrameVariable>& variables) const override {
     if (!is_cubin(place.module)) return;
-    numba_variables_.edit(place, variables);
+    numba_variables_.edit(place, variables, altered_);
+    for (FrameVariable& variable : variables)
+      if (cuda::CxxReader::fits(variable)) variable.read = cuda::CxxReader{variable.source, altered_};
     variables.push_back(
         index_variable("threadIdx", false, [](const WorkItem& item) { return item.local_id.value(); }));
     variables.push_back(
@@ -152,7 +158,18 @@ class CudaRuntime final : public Runtime, public LoweringRules {
          .read = [&type](const Frame&, const Viewpoint&) { return Value::of(type, bytes_of(32)); }});
   }
 
+  bool is_placeholder(const VariableRef& global) const override {
+    return device_variables_.is_placeholder(global);
+  }
+
+  Value real_variable(const VariableRef& placeholder, const Viewpoint& viewpoint) const override {
+    return device_variables_.real_variable(placeholder, viewpoint);
+  }
+
   std::optional<Value> lower_variable(Stage& stage, const FrameVariable& variable) const override {
+    const auto is_altered = [&](const auto& key) { return std::get<std::string>(key) == variable.name; };
+    if (std::any_of(altered_->begin(), altered_->end(), is_altered)) return std::nullopt;
+    if (variable.read.target<cuda::CxxReader>()) return stage.variable(variable.source);
     if (const auto* reader = variable.read.target<cuda::NumbaReader>())
       return stage.variable(reader->at(stage.place().pc));
     if (!is_cubin(stage.place().module) || variable.source.variable || variable.is_listed)
@@ -174,10 +191,13 @@ class CudaRuntime final : public Runtime, public LoweringRules {
   void begin_process(LaunchSpec* /*spec*/) override {
     has_plain_cubin_ = false;
     numba_variables_ = {};
+    device_variables_ = {};
+    altered_->clear();
   }
 
   std::vector<Pc> on_module_loaded(const Module& module, const Viewpoint& /*program*/) override {
     if (is_cubin(&module) && !module.has_debug_info()) has_plain_cubin_ = true;
+    if (is_cubin(&module)) cuda::correct_numba_lines(module);
     return {};
   }
 
@@ -239,6 +259,8 @@ class CudaRuntime final : public Runtime, public LoweringRules {
   bool has_back_end_;
   bool has_plain_cubin_ = false;
   mutable cuda::NumbaVariables numba_variables_;
+  mutable cuda::DeviceVariables device_variables_;
+  std::shared_ptr<cuda::Altered> altered_ = std::make_shared<cuda::Altered>();
 };
 
 }  // namespace

@@ -72,6 +72,7 @@ struct ParameterPlace {
 struct Description {
   Location location;
   bool is_parameter = false;
+  const Variable* variable = nullptr;
 };
 
 class Cubin {

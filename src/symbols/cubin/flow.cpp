@@ -116,6 +116,7 @@ void Flow::add_step(const PtxFunction& ptx, const PtxInstruction& text) {
     exposed_.push_back(parse_integer(last).value_or(0));
   }
   for (const HolderId id : step.written) holders_[id].writers.push_back(steps_.size());
+  for (const HolderId id : read_by(step)) holders_[id].readers.push_back(steps_.size());
   steps_.push_back(std::move(step));
 }
 
@@ -213,6 +214,45 @@ bool Flow::is_zero(HolderId id) const {
 bool Flow::is_exposed(HolderId id) const {
   return holder(id).kind == Kind::Slot &&
          std::find(exposed_.begin(), exposed_.end(), holder(id).number) != exposed_.end();
+}
+
+bool Flow::is_join(HolderId id) const {
+  const std::vector<std::size_t>& all = writers(id);
+  return holder(id).kind == Holder::Kind::Register && all.size() > 1 &&
+         std::all_of(all.begin(), all.end(),
+                     [&](std::size_t step) { return steps_[step].text->operation.starts_with("mov."); });
+}
+
+std::vector<std::size_t> Flow::steps_before(std::size_t step) const {
+  const Block& block = blocks_[steps_[step].block];
+  if (step > block.begin) return {step - 1};
+  std::vector<std::size_t> all;
+  for (const std::size_t other : block.predecessors) all.push_back(blocks_[other].end - 1);
+  return all;
+}
+
+bool Flow::is_live(HolderId id, std::size_t step, bool is_after) const {
+  std::vector<bool>& live = holders_.at(id).is_live;
+  if (live.empty()) {
+    live.resize(steps_.size());
+    for (std::vector<std::size_t> open = holders_[id].readers; !open.empty();) {
+      const std::size_t next = open.back();
+      open.pop_back();
+      if (live[next]) continue;
+      live[next] = true;
+      for (const std::size_t before : steps_before(next)) {
+        const std::vector<HolderId>& written = steps_[before].written;
+        if (steps_[before].text->is_guarded || std::find(written.begin(), written.end(), id) == written.end())
+          open.push_back(before);
+      }
+    }
+  }
+  if (!is_after) return live[step];
+  const Block& block = blocks_[steps_[step].block];
+  return step + 1 < block.end
+             ? live[step + 1]
+             : std::any_of(block.successors.begin(), block.successors.end(),
+                           [&](std::size_t next) -> bool { return live[blocks_[next].begin]; });
 }
 
 std::vector<HolderId> Flow::read_by(const Step& step) const {

@@ -43,6 +43,7 @@ struct Assignment {
   std::size_t step = 0;
   bool is_after = false;  // or else before the step
   std::optional<HolderId> holder;
+  bool is_doubt = false;  // it has no holder, and no effect if the program has yet to read the old value
 };
 
 // DWARF's number for a PTX register is its name, with the first character in the highest byte.
@@ -89,6 +90,12 @@ class Flow {
   bool is_zero(HolderId id) const;
   // Whether a slot's address is taken, so that it can change unseen.
   bool is_exposed(HolderId id) const;
+  // Whether it is a register into which each of several branches copies a value, to be read where they join.
+  bool is_join(HolderId id) const;
+  // Whether what a register holds before the step, or after it, may yet be read.
+  bool is_live(HolderId id, std::size_t step, bool is_after) const;
+  // Those that can run just before it.
+  std::vector<std::size_t> steps_before(std::size_t step) const;
   // The registers that a step reads.
   std::vector<HolderId> read_by(const Step& step) const;
 
@@ -102,6 +109,8 @@ class Flow {
   struct Entry {
     Holder holder;
     std::vector<std::size_t> writers;
+    std::vector<std::size_t> readers;
+    std::vector<bool> is_live;  // before each step; empty until asked for
   };
 
   HolderId intern(const Holder& holder) const;

@@ -5,9 +5,11 @@
 #include <string>
 #include <utility>
 
+#include "symbols/cubin/assignments.h"
 #include "symbols/dwarf/die.h"
 #include "symbols/dwarf/dwarf_info.h"
 #include "symbols/module.h"
+#include "symbols/type.h"
 
 namespace lanedb::cubin {
 namespace {
@@ -176,46 +178,67 @@ bool has_value(std::span<const Residence> residences, std::uint64_t size, Pc pc)
   return (words & 1) != 0 && (size <= 4 || (words & 2) != 0);
 }
 
+// The load of a kernel's parameter that has this offset.
+std::optional<Assignment> load_at(const Cubin& cubin, const Code& kernel, std::uint64_t offset) {
+  for (unsigned ordinal = 0; ordinal < cubin.ptx_of(kernel)->parameter_count(); ++ordinal) {
+    if (const auto place = cubin.parameter_of(kernel, ordinal); place && place->offset == offset)
+      return cubin.flow_of(kernel)->load_of_parameter(ordinal);
+  }
+  return std::nullopt;
+}
+
+// A variable with one note has no list.
+std::optional<std::vector<Assignment>> notes_of(const Cubin& cubin, const Code& function,
+                                                const Location& location, std::uint64_t size) {
+  const Flow& flow = *cubin.flow_of(function);
+  if (!location.entries.empty()) return flow.notes_in(location, size);
+  const LocationProgram& program = location.otherwise;
+  if (program.size() == 2 && program[1].op == Op::InSpace && program[1].a == raw(Space::Parameter)) {
+    const std::optional<Assignment> load = load_at(cubin, function, program[0].a);
+    return load ? std::optional(std::vector{*load}) : std::nullopt;
+  }
+  const std::optional<HolderId> only = flow.holder_in(program, size);
+  if (!only || flow.writers(*only).size() != 1) return std::nullopt;
+  return std::vector{Assignment{flow.writers(*only).front(), true, only}};
+}
+
 // The compiler lists its notes of assignments in the order of their addresses, and lets each hold up to the
-// next, as if the code had no branches. This takes the notes, and works out how far each really holds.
-std::optional<std::vector<Location::Entry>> follow_branches(const Cubin& cubin, const Location& location,
-                                                            std::uint64_t size) {
-  const Code* function =
-      location.entries.empty() ? nullptr : cubin.function_at(raw(location.entries.front().range.begin));
-  const Flow* flow = function && size <= 8 ? cubin.flow_of(*function) : nullptr;
-  const std::optional<std::vector<Assignment>> notes = flow ? flow->notes_in(location, size) : std::nullopt;
-  if (!notes) return std::nullopt;
-  Storage storage{cubin, *function};
-  for (const Assignment& note : *notes)
-    if (note.holder) storage.own.insert(*note.holder);
+// next, as if the code had no branches. This lists how far each really holds.
+std::vector<Location::Entry> list_entries(const Followed& followed, std::uint64_t size) {
+  const Storage& storage = followed.storage;
   std::vector<Location::Entry> entries;
   std::optional<Storage::Choice> last;
-  Whereabouts(*flow, *notes, Whereabouts::Scope::Registers)
-      .for_each([&](PcRange code, const Holders& holders) {
-        for (Pc pc = code.begin; pc < code.end && !holders.empty(); pc += kInstructionSize) {
-          const std::optional<Storage::Choice> chosen =
-              storage.choose(holders, size, pc, flow->holder_in(location.at(FileAddress{pc}), size));
-          if (!chosen) continue;
-          if (std::exchange(last, chosen) != chosen || entries.back().range.end != FileAddress{pc})
-            entries.push_back({{FileAddress{pc}}, storage.describe(*chosen)});
-          entries.back().range.end = FileAddress{pc + kInstructionSize};
-        }
-      });
+  followed.whereabouts.for_each([&](PcRange code, const Holders& holders) {
+    for (Pc pc = code.begin; pc < code.end && !holders.empty(); pc += kInstructionSize) {
+      const std::optional<Storage::Choice> chosen = storage.choose(holders, size, pc);
+      if (!chosen) continue;
+      if (std::exchange(last, chosen) != chosen || entries.back().range.end != FileAddress{pc})
+        entries.push_back({{FileAddress{pc}}, storage.describe(*chosen)});
+      entries.back().range.end = FileAddress{pc + kInstructionSize};
+    }
+  });
   return entries;
 }
 
 }  // namespace
 
-std::optional<Storage::Choice> Storage::choose(const Holders& holders, std::uint64_t size, Pc pc,
-                                               std::optional<HolderId> preferred) const {
+bool Storage::is_needed(HolderId id, Pc pc) const {
+  const Flow& flow = *cubin.flow_of(function);
+  const std::optional<std::size_t> step = flow.step_at(pc);
+  return flow.holder(id).kind == Holder::Kind::Slot || (step && flow.is_live(id, *step, false));
+}
+
+std::optional<Storage::Choice> Storage::choose(const Holders& holders, std::uint64_t size, Pc pc) const {
   const Flow& flow = *cubin.flow_of(function);
   std::optional<std::pair<int, HolderId>> best;
   for (const HolderId id : holders) {
     const Holder& holder = flow.holder(id);
-    const int rank = id == preferred                         ? 0
-                     : own.contains(id)                      ? 1
-                     : holder.kind != Holder::Kind::Register ? 2
-                                                             : 3;
+    const bool is_register = holder.kind == Holder::Kind::Register;
+    const int rank = own.contains(id) ? (holder.kind == Holder::Kind::Constant ? 2
+                                         : is_needed(id, pc)                   ? 0
+                                                                               : 1)
+                     : is_register    ? 4
+                                      : 3;
     if ((best && best->first <= rank) || holder.size < size || (holder.kind == Holder::Kind::Slot && !depot))
       continue;
     if (holder.kind == Holder::Kind::Parameter && !cubin.parameter_of(function, holder.number)) continue;
@@ -254,10 +277,44 @@ LocationProgram Storage::describe(Choice choice) const {
 }
 
 LocationProgram Storage::place(const Holders& holders, std::uint64_t size, Pc pc) const {
-  const std::optional<Storage::Choice> chosen = choose(holders, size, pc, std::nullopt);
+  const std::optional<Storage::Choice> chosen = choose(holders, size, pc);
   if (!chosen) return {};
   const LocationProgram program = describe(*chosen);
   return Translation(cubin, function, program, size).at(pc);
+}
+
+std::vector<Followed::Home> Followed::homes(Pc pc, std::uint64_t size) const {
+  const Flow& flow = *storage.cubin.flow_of(storage.function);
+  std::vector<Home> all;
+  bool is_constant = false;
+  bool is_read = false;
+  for (const HolderId id : whereabouts.at(pc)) {
+    const Holder& holder = flow.holder(id);
+    is_constant = is_constant || holder.kind == Holder::Kind::Constant;
+    if (!storage.own.contains(id) ||
+        (holder.kind != Holder::Kind::Register && holder.kind != Holder::Kind::Slot))
+      continue;
+    // A narrow number may be noted in a widened copy, which only one of its uses reads.
+    if (size < 4 && holder.size >= 4) return {};
+    const bool is_there = storage.choose({id}, holder.size, pc) == Storage::Choice{id, true};
+    if (is_there) all.push_back({storage.place({id}, holder.size, pc), holder.size});
+    if (!storage.is_needed(id, pc)) continue;
+    if (!is_there) return {};
+    is_read = true;
+  }
+  // A constant has been built into the instructions that use it.
+  return is_constant && !is_read ? std::vector<Home>{} : all;
+}
+
+std::optional<Followed> follow(const Cubin& cubin, const Code& function, const Description& description) {
+  const Variable* variable = description.variable;
+  const Flow* flow = variable && variable->type->size() <= 8 ? cubin.flow_of(function) : nullptr;
+  std::optional<std::vector<Assignment>> notes =
+      flow ? notes_of(cubin, function, description.location, variable->type->size()) : std::nullopt;
+  if (!notes) return std::nullopt;
+  const History history = find_history(*flow, std::move(*notes), *variable);
+  return Followed{{cubin, function, history.own},
+                  {*flow, history.assignments, Whereabouts::Scope::Registers, history.own}};
 }
 
 const Cubin* cubin_of(const Module& module) {
@@ -278,13 +335,16 @@ LocationProgram place_first_argument(const Module& module, Pc pc) {
 }
 
 Location place_variable(const Cubin& cubin, const dwarf::Die& variable, Location location, std::uint64_t size,
-                        Pc owner) {
+                        Pc owner, const Variable* described) {
   place_in_space(variable, location.otherwise);
   const Code* home = cubin.function_at(owner);
-  if (home)
-    cubin.descriptions(*home).emplace(variable.name(),
-                                      Description{location, variable.tag() == DW_TAG_formal_parameter});
-  if (auto entries = follow_branches(cubin, location, size)) location.entries = std::move(*entries);
+  if (home) {
+    const Description description{location, variable.tag() == DW_TAG_formal_parameter, described};
+    cubin.descriptions(*home).emplace(variable.name(), description);
+    const bool moves = !location.entries.empty() || uses_registers(location.otherwise);
+    if (const std::optional<Followed> followed = moves ? follow(cubin, *home, description) : std::nullopt)
+      location = {list_entries(*followed, size)};
+  }
   if (uses_registers(location.otherwise)) {
     if (home)
       location.entries.push_back(

@@ -19,10 +19,11 @@ void add(Holders& holders, HolderId id) {
 
 }  // namespace
 
-Whereabouts::Whereabouts(const Flow& flow, const std::vector<Assignment>& assignments, Scope scope)
-    : flow_(flow), scope_(scope), at_blocks_(flow.blocks().size()) {
+Whereabouts::Whereabouts(const Flow& flow, const std::vector<Assignment>& assignments, Scope scope,
+                         std::set<HolderId> own)
+    : flow_(flow), scope_(scope), own_(std::move(own)), at_blocks_(flow.blocks().size()) {
   for (const Assignment& one : assignments)
-    assignments_[{one.step, one.is_after}].emplace_back(one.holder, equals_of(one));
+    assignments_[{one.step, one.is_after}].emplace_back(one, equals_of(one));
   at_blocks_.front().emplace();
   for (std::set<std::size_t> open = {0}; !open.empty();) {
     const std::size_t block = open.extract(open.begin()).value();
@@ -79,8 +80,10 @@ Holders Whereabouts::equals_of(const Assignment& assignment) const {
 void Whereabouts::assign(std::size_t step, bool is_after, Holders& holders) const {
   const auto found = assignments_.find({step, is_after});
   if (found == assignments_.end()) return;
-  for (const auto& [holder, equals] : found->second) {
-    if (!holder || !has(holders, *holder)) holders.clear();
+  const auto is_needed = [&](HolderId id) { return own_.contains(id) && flow_.is_live(id, step, is_after); };
+  for (const auto& [one, equals] : found->second) {
+    if (one.is_doubt && std::any_of(holders.begin(), holders.end(), is_needed)) continue;
+    if (!one.holder || !has(holders, *one.holder)) holders.clear();
     for (const HolderId id : equals) add(holders, id);
   }
 }

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "symbols/cubin/flow.h"
@@ -20,8 +21,10 @@ class Whereabouts {
     Frame,  // slots too, which must not be written through pointers but those of Flow::is_exposed
   };
 
-  // Assignments at one place take effect in their order here. `flow` must outlive this object.
-  Whereabouts(const Flow& flow, const std::vector<Assignment>& assignments, Scope scope);
+  // Assignments at one place take effect in their order here. `flow` must outlive this object. `own` are the
+  // holders that the program reads the variable from.
+  Whereabouts(const Flow& flow, const std::vector<Assignment>& assignments, Scope scope,
+              std::set<HolderId> own = {});
 
   Holders at(Pc pc) const;
   // For each step that has code, in order.
@@ -38,8 +41,8 @@ class Whereabouts {
 
   const Flow& flow_;
   Scope scope_;
-  std::map<std::pair<std::size_t, bool>, std::vector<std::pair<std::optional<HolderId>, Holders>>>
-      assignments_;
+  std::set<HolderId> own_;
+  std::map<std::pair<std::size_t, bool>, std::vector<std::pair<Assignment, Holders>>> assignments_;
   std::vector<std::optional<Holders>> at_blocks_;  // absent for one that cannot be reached
 };
 

@@ -101,6 +101,36 @@ void select_lane(Session& session, std::string_view text) {
   print_selected_frame(session);
 }
 
+// cuda-gdb's lists, and those here that show the same.
+constexpr std::pair<std::string_view, std::string_view> kLists[] = {{"devices", "info devices"},
+                                                                    {"kernels", "info kernels"},
+                                                                    {"warps", "info threads"},
+                                                                    {"threads", "info threads"},
+                                                                    {"lanes", "info lanes"}};
+
+void show_list(Session& session, std::string_view text) {
+  const std::string_view word = take_word(text);
+  for (const auto& [name, command] : kLists) {
+    if (word.empty() || !name.starts_with(word)) continue;
+    if (!text.empty())
+      throw Error(ErrorKind::Usage, "\"info cuda {}\" takes no filter: see \"help {}\".", name, command);
+    return session.commands.resolve(command).node->command.run({});
+  }
+  throw Error(
+      ErrorKind::Usage,
+      "\"info cuda\" lists devices, kernels, warps, threads or lanes. For blocks, see \"info threads\".");
+}
+
+[[noreturn]] void refuse_setting(std::string_view text) {
+  const std::string_view word = take_word(text);
+  const char* advice = word == "break_on_launch" ? "use \"break KERNEL\", with \"workitem 0\" for one stop"
+                       : word == "api_failures"  ? "break where the program checks the result"
+                       : word == "memcheck"
+                           ? "kernels are checked only on the virtual GPU; use compute-sanitizer"
+                           : "see \"help cuda\" and \"help lanes\"";
+  throw Error(ErrorKind::Unsupported, "lanedb has none of cuda-gdb's settings: {}.", advice);
+}
+
 }  // namespace
 
 void add_cuda_commands(Session& session) {
@@ -112,6 +142,17 @@ void add_cuda_commands(Session& session) {
                "What is left out stays as it is. An index may stand in parentheses.",
        .keywords = {"block", "thread"},
        .run = [&](std::string_view text) { select_lane(session, text); }});
+  session.commands.add({.name = "info cuda",
+                        .topic = Topic::Status,
+                        .usage = "devices|kernels|warps|threads|lanes",
+                        .help = "Run the \"info\" command that is closest to cuda-gdb's list of this name.",
+                        .keywords = {"devices", "kernels", "warps", "threads", "lanes"},
+                        .run = [&](std::string_view text) { show_list(session, text); }});
+  session.commands.add({.name = "set cuda",
+                        .topic = Topic::Support,
+                        .usage = "SETTING...",
+                        .help = "Say what to use in place of one of cuda-gdb's settings.",
+                        .run = refuse_setting});
 }
 
 }  // namespace lanedb::cli
