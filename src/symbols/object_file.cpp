@@ -67,7 +67,8 @@ ObjectFile::ObjectFile(const ModuleImage& image) {
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::Interrupted) throw;
     problem_ = error.what();
-    if (image.kind != ModuleKind::Executable) report_damage("Could not read symbols: " + problem_);
+    if (image.kind != ModuleKind::Executable && !is_placeholder_path(image.path))
+      report_damage("Could not read symbols: " + problem_);
   }
   by_address_.defer([this] { return sort_symbols(); });
 }
