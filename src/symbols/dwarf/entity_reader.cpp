@@ -200,7 +200,7 @@ const Variable& EntityReader::variable(const Die& die) {
   variable.declaration = owner_.source_line(die, DW_AT_decl_file, DW_AT_decl_line);
   variable.is_artificial = die[DW_AT_artificial].flag();
   variable.is_external = die[DW_AT_external].flag();
-  variable.location.defer([this, die, &variable] { return read_variable_location(die, *variable.type); });
+  variable.location.defer([this, die, &variable] { return read_variable_location(die, variable); });
   if (die.tag() == DW_TAG_dwarf_procedure) {  // a string literal that an implicit pointer points to
     const LocationProgram& program = variable.location().otherwise;
     variable.type =
@@ -209,12 +209,13 @@ const Variable& EntityReader::variable(const Die& die) {
   return variable;
 }
 
-Location EntityReader::read_variable_location(const Die& die, const Type& type) {
+Location EntityReader::read_variable_location(const Die& die, const Variable& variable) {
+  const Type& type = *variable.type;
   if (owner_.cubin() && die.has(DW_AT_location)) {
     Die around = die;
     while (around && around.ranges().empty()) around = owner_.unit_of(die.unit()).parent_of(around);
     return cubin::place_variable(*owner_.cubin(), die, read_location(owner_, die.own(DW_AT_location)),
-                                 type.size(), around ? raw(around.ranges().front().begin) : 0);
+                                 type.size(), around ? raw(around.ranges().front().begin) : 0, &variable);
   }
   if (const Attribute location = die.own(DW_AT_location)) {
     const std::vector<FileRange> around = owner_.unit_of(die.unit()).parent_of(die).ranges();

@@ -31,7 +31,7 @@ class EntityReader {
   std::vector<const Variable*> read_variables(const Die& scope);
   std::vector<const Type*> read_types(const Die& scope);
   std::vector<Import> read_imports(const Die& scope);
-  Location read_variable_location(const Die& die, const Type& type);
+  Location read_variable_location(const Die& die, const Variable& variable);
   void read_call_sites(const Die& parent, std::vector<CallSite>& sites, int depth);
   CallSite read_call_site(const Die& die);
 
