@@ -67,3 +67,9 @@ def test_interrupt(terminal, command):
     terminal.until("Quit")
     terminal.until_prompt()
     check(terminal.ask("print loop.id"), "= 1")
+
+
+@pytest.mark.slow
+def test_endless_recursion():
+    output = batch(build("damage/stacks.c"), "run deep", "backtrace -2", "backtrace -all", "up 100000")
+    check(output, "SIGSEGV", "in descend (depth=0)", "in main (", "frames)", "#100000 ... in descend")

@@ -64,7 +64,7 @@ def test_commands(form, tmp_path):
         done = subprocess.run(
             [LANEDB, *arguments], input=typed, capture_output=True, env=environment, timeout=60
         )
-        check(done.stdout.decode(), "42", "done")
+        assert re.search(rb"42(\(lanedb\) )?-done\n", done.stdout), done.stdout
         assert done.stderr == b""
     (tmp_path / "wrong").write_bytes(FORMS[form](COMMANDS + "frobnicate\n"))
     check(batch(None, "source wrong", cwd=tmp_path), "wrong:11: Error", '"frobnicate"')
