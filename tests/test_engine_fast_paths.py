@@ -46,6 +46,27 @@ def test_compiled_accesses_keep_to_the_bounds_of_each_launch(kernel):
         check(terminal.ask("print $_workitem_global_id"), "= {4095, 0, 0}")
 
 
+def test_compiled_conditions_miss_no_hit():
+    conditions = {
+        "narrow[id] % 5000 == 4999": lambda i: i % 5000 == 4999,
+        "wide[id] >> 32 == 60001 || wide[id] == 40000 * 0x100000003": lambda i: i in (60001, 40000),
+        "id == 1 << 15 && half_id > 2": lambda i: i == 1 << 15,
+        "narrow[50000] - id < 20": lambda i: 49980 < i <= 50000,
+        "(30000 - id) / 7 == -4000": lambda i: 58000 <= i < 58007,
+        "(id > 45000 ? half_id * 4 : -1.0) == 100000": lambda i: i == 50000,
+        "(char) id == -3 && id * 8L > 500000": lambda i: i % 256 == 253 and i > 62500,
+    }
+    first = markers(PROGRAMS / ROWS)["judge"]
+    with debugger("set vgpu simd-width 8") as terminal:
+        for index, condition in enumerate(conditions):
+            terminal.ask(f"break rows.c:{first + index} if {condition}")
+            terminal.ask(f"ignore {index + 1} 1000")
+        assert "exited normally" in terminal.ask("run judge:65536:65536")
+        for number, holds in enumerate(conditions.values(), 1):
+            threads = {item // 8 for item in range(65536) if holds(item)}
+            assert f"already hit {len(threads)} time" in terminal.ask(f"info breakpoints {number}")
+
+
 @pytest.mark.parametrize("condition", ["", "if id % 48 == 5"])
 def test_ignored_hits_end_at_the_same_one_whoever_counts(condition):
     def stops(env):

@@ -49,7 +49,11 @@ void wait_at(Thread& thread, const Op* op, Mask lanes) {
 
 [[gnu::always_inline]] inline const Op* go_to(Machine& machine, const Op* target) {
   if (target < machine.waiting) return target;
-  wait_at(*machine.thread, target, machine.active);
+  Thread& thread = *machine.thread;
+  if (target == machine.waiting)
+    thread.paths[thread.path_count - 1].lanes |= machine.active;
+  else
+    wait_at(thread, target, machine.active);
   return take_lowest_path(machine);
 }
 
@@ -71,9 +75,13 @@ const Op* spend(Machine& machine, std::int64_t cost, const Op* next) {
   op->hint += (taken == machine.active) - (taken == 0);
   if (taken == machine.active) return go_to(machine, target_of(op, op->a));
   if (taken == 0) return go_to(machine, target_of(op, op->b));
-  wait_at(*machine.thread, target_of(op, op->b), machine.active & ~taken);
-  wait_at(*machine.thread, target_of(op, op->a), taken);
-  return take_lowest_path(machine);
+  Path first{target_of(op, op->a), taken};
+  Path second{target_of(op, op->b), machine.active & ~taken};
+  if (second.op < first.op) std::swap(first, second);
+  wait_at(*machine.thread, second.op, second.lanes);
+  machine.waiting = std::min(machine.waiting, second.op);
+  set_active(machine, first.lanes);
+  return go_to(machine, first.op);
 }
 
 [[gnu::cold, gnu::noinline]] const Op* overflow_stack(Machine& machine, const Op* op) {

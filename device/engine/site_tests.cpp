@@ -16,7 +16,6 @@ using spirv::Opcode;
 using NodeCode = predicate::Code;
 
 constexpr std::size_t most_ops = 1 << 17;
-constexpr std::size_t scratch_size = 32 << 20;
 
 // What a node gives.
 struct Term {
@@ -138,17 +137,16 @@ class Lowering {
   }
 
  private:
-  Operand fresh(unsigned planes) {
+  // In either half of the scratch memory.
+  Operand reserve(std::size_t& used, unsigned planes) {
     const std::size_t size = std::size_t{4} * planes * width_;
-    tests_.is_spoilt_ |= tests_.scratch_used_ + size > scratch_size;
-    return tests_.is_spoilt_
-               ? InScratch
-               : static_cast<Operand>(std::exchange(tests_.scratch_used_, tests_.scratch_used_ + size)) +
-                     InScratch;
+    tests_.is_spoilt_ |= used + size > SiteTests::first_constant;
+    return tests_.is_spoilt_ ? InScratch : static_cast<Operand>(std::exchange(used, used + size)) + InScratch;
   }
+  Operand fresh(unsigned planes) { return reserve(tests_.scratch_used_, planes); }
 
   Operand constant(std::uint64_t number) {
-    const Operand planes = fresh(2);
+    const Operand planes = SiteTests::first_constant + reserve(tests_.constants_used_, 2);
     if (tests_.is_spoilt_) return planes;
     auto* lanes = reinterpret_cast<std::uint32_t*>(tests_.scratch() + planes - InScratch);
     std::fill_n(std::fill_n(lanes, width_, static_cast<std::uint32_t>(number)), width_,
@@ -366,13 +364,13 @@ class Lowering {
 
 SiteTests::SiteTests() {
   ops_.make_room(most_ops + 1);  // the last takes what does not fit
-  scratch_.make_room(scratch_size);
+  scratch_.make_room(std::size_t{2} * first_constant);
 }
 
 void SiteTests::clear(const Code& code, const abi::LaunchRecord& launch) {
   code_ = &code;
   launch_ = &launch;
-  op_count_ = scratch_used_ = 0;
+  op_count_ = scratch_used_ = constants_used_ = 0;
 }
 
 void SiteTests::begin(const Function& function) {

@@ -33,6 +33,8 @@ class SiteTests {
   std::optional<SiteTest> take();
 
   std::uint8_t* scratch() const { return scratch_.data(); }
+  // Scratch planes from here on are the same in all lanes, and never change.
+  static constexpr Operand first_constant = 16 << 20;
 
  private:
   friend class Lowering;
@@ -45,6 +47,7 @@ class SiteTests {
   std::size_t first_op_ = 0;
   std::size_t op_count_ = 0;
   std::size_t scratch_used_ = 0;
+  std::size_t constants_used_ = 0;
   std::optional<Operand> matters_;
   std::optional<Operand> failed_;
   std::uint64_t counter_ = 0;

@@ -50,7 +50,7 @@ class Compiler {
         exits_(room.exits),
         start_(line_.here()),
         planes_(line_, room.constants, code_.width, has_all_lanes_),
-        operands_(planes_, code_),
+        operands_(planes_, code_, sites_.scratch()),
         calls_(planes_, *machine.thread->frame().function, code_.width, has_all_lanes_) {}
 
   const void* compile() {

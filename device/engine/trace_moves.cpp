@@ -1,3 +1,6 @@
+#include <cstring>
+
+#include "device/engine/site_tests.h"
 #include "device/engine/trace_values.h"
 
 namespace lanedb::engine::trace {
@@ -59,6 +62,11 @@ Memory Operands::place(Operand operand, unsigned plane) const {
 }
 
 Plane Operands::input(Operand operand, unsigned plane) const {
+  if (operand % 4 == InScratch && operand >= SiteTests::first_constant) {
+    std::uint32_t number = 0;
+    std::memcpy(&number, scratch_ + place(operand, plane).offset, sizeof number);
+    return Plane::of(Fact::of(number));
+  }
   if (operand % 4 != InPool) return planes_.input(place(operand, plane));
   return Plane::of(Fact::of(code_.pool[operand / sizeof(Chunk) + plane * width() / 8].lanes[0]));
 }

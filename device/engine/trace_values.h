@@ -9,7 +9,8 @@ namespace lanedb::engine::trace {
 // Finds operands, in whichever frame the trace has got to.
 class Operands {
  public:
-  Operands(Planes& planes, const Code& code) : planes_(planes), code_(code) {}
+  Operands(Planes& planes, const Code& code, const std::uint8_t* scratch)
+      : planes_(planes), code_(code), scratch_(scratch) {}
 
   Planes& planes() const { return planes_; }
   unsigned width() const { return code_.width; }
@@ -25,6 +26,7 @@ class Operands {
  private:
   Planes& planes_;
   const Code& code_;
+  const std::uint8_t* scratch_;
 };
 
 // The most planes that one operation moves without calling its handler.

@@ -69,6 +69,18 @@ kernel void store(global uint* narrow, global ulong* wide) {
   narrow[get_global_id(0) + 1] = 1;
 }
 
+kernel void judge(global uint* narrow, global long* wide) {
+  int id = get_global_id(0);
+  float half_id = id * 0.5f;
+  int line = 1;  // @judge
+  line = 2;
+  line = 3;
+  line = 4;
+  line = 5;
+  line = 6;
+  line = 7;
+}
+
 // Its threads hit different numbers of times, so their slots are soon taken in no order.
 kernel void count(global uint* narrow, global ulong* wide) {
   int id = get_global_id(0);

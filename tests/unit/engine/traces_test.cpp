@@ -2,6 +2,9 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+// Vectors are passed only to functions that are always inlined.
+#pragma GCC diagnostic ignored "-Wpsabi"
+
 #include "device/engine/replay.h"
 #include "device/engine/vectors.h"
 #include "tests/unit/engine/assembly.h"
