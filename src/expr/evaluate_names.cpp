@@ -2,6 +2,7 @@
 #include "arch/architecture.h"
 #include "base/error.h"
 #include "expr/evaluator.h"
+#include "expr/placeholders.h"
 #include "stack/locate.h"
 #include "symbols/names.h"
 #include "target/target.h"
@@ -162,6 +163,8 @@ Value Evaluator::named(const Node& node, const Binding& binding) {
     case Kind::OuterLocal:
       return outer_local(binding.variable);
     case Kind::Global:
+      if (const Placeholders* placeholders = Placeholders::of(binding.variable, context_.extensions()))
+        return placeholders->real_variable(binding.variable, viewpoint_);
       return read_variable(binding.variable, viewpoint_);
     case Kind::ThisMember:
       return member(owner_of(this_object(binding), name), name);

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/recursion.h"
 #include "expr/evaluator.h"
+#include "expr/placeholders.h"
 #include "expr/stage.h"
 #include "symbols/names.h"
 #include "target/target.h"
@@ -182,6 +183,8 @@ Value Lowering::named(const Node& node) {
     case Kind::Local:
       return local(*binding.local);
     case Kind::Global:
+      if (Placeholders::of(binding.variable, context_.extensions()))
+        cannot_lower(fmt::format("`{}' is a variable of the GPU", name));
       return stage_.variable(binding.variable);
     case Kind::ThisMember:
       return member(owner_of(stage_.dereference(local(*binding.local)), name), name);
