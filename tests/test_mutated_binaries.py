@@ -91,7 +91,7 @@ def try_mutants(name, seeds, folder):
 
 
 def try_rewired(seeds, folder):
-    """Entries that refer to the wrong entries still parse, so this damage gets further than wrong bytes do."""
+    """Entries that refer to the wrong entries still parse, so they get further than wrong bytes do."""
     program = build(SOURCE)
     original = program.read_bytes()
     start, _ = sections(original)[".debug_info"]
