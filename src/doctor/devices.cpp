@@ -92,7 +92,9 @@ void list_gpus(void* cuda, Answers& answers) {
 
 Answer describe_driver(void* cuda) {
   int version = 0;
-  function_in<int(int*)>(cuda, "cuDriverGetVersion")(&version);
+  if (function_in<int(int*)>(cuda, "cuDriverGetVersion")(&version) != 0)
+    return {State::Broken, kDriver, path_of_library(cuda) + " does not work; it may be the toolkit's stub",
+            "take any stubs folder out of LD_LIBRARY_PATH, and see what nvidia-smi says"};
   const std::string text =
       fmt::format("for CUDA {}.{}, {}", version / 1000, version % 1000 / 10, path_of_library(cuda));
   if (version < kOldestCuda)
