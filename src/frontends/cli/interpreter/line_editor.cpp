@@ -16,6 +16,7 @@
 
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "base/visible.h"
 #include "frontends/cli/interpreter/binding.h"
 
 namespace lanedb::cli {
@@ -186,7 +187,7 @@ void LineEditor::list(const std::vector<std::string>& candidates) const {
     text += '\n';
   }
   if (count < candidates.size()) text += "*** List may be truncated, max-completions reached. ***\n";
-  std::fputs(text.c_str(), stdout);
+  std::fputs(visible_output(text).c_str(), stdout);
 }
 
 }  // namespace lanedb::cli
