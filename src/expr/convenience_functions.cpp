@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/regex_size.h"
 #include "expr/evaluator.h"
 #include "stack/stack.h"
 #include "values/convert.h"
@@ -25,6 +26,7 @@ std::string text_of(const Value& value, EvalContext& context) {
 
 // Anchored at the start, as GDB's is.
 bool matches(const std::string& text, const std::string& pattern) {
+  check_regex_size(pattern, true);
   regex_t compiled;
   if (regcomp(&compiled, pattern.c_str(), REG_EXTENDED) != 0)
     throw Error(ErrorKind::Usage, "Invalid regexp: {}", pattern);

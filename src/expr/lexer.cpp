@@ -2,9 +2,9 @@
 
 #include <array>
 #include <cctype>
+#include <map>
 
 #include "base/error.h"
-#include "base/interrupt.h"
 #include "base/text.h"
 
 namespace lanedb {
@@ -87,18 +87,18 @@ Token next_token(std::string_view text) {
   return {TokenKind::Punctuator, text.substr(0, 1)};
 }
 
-// Whether the `<` at `open` directly follows a name and is closed by a `>` that a name's tail follows.
-std::size_t template_end(std::string_view text, std::size_t open) {
-  if (open == 0 || !is_word_character(text[open - 1])) return std::string_view::npos;
-  int depth = 0;
-  for (std::size_t i = open; i < text.size(); ++i) {
-    if (text[i] == '<') ++depth;
-    if (text[i] == '>' && --depth == 0)
-      return text.substr(i + 1).starts_with("::") || text.substr(i + 1).starts_with("(")
-                 ? i
-                 : std::string_view::npos;
+// From each `<` that directly follows a name to its `>`, where a name's tail follows that.
+std::map<std::size_t, std::size_t> template_ends(std::string_view text) {
+  std::map<std::size_t, std::size_t> ends;
+  std::vector<std::size_t> opens;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '<') opens.push_back(i);
+    if (text[i] != '>' || opens.empty()) continue;
+    const bool has_tail = text.substr(i + 1).starts_with("::") || text.substr(i + 1).starts_with("(");
+    if (has_tail && opens.back() > 0 && is_word_character(text[opens.back() - 1])) ends[opens.back()] = i;
+    opens.pop_back();
   }
-  return std::string_view::npos;
+  return ends;
 }
 
 }  // namespace
@@ -116,6 +116,7 @@ std::vector<Token> tokenize(std::string_view text) {
 }
 
 std::vector<std::string_view> split_expressions(std::string_view text) {
+  const std::map<std::size_t, std::size_t> templates = template_ends(text);
   std::vector<std::string_view> parts;
   std::size_t start = 0;
   int depth = 0;
@@ -124,8 +125,7 @@ std::vector<std::string_view> split_expressions(std::string_view text) {
     if (c == '"' || c == '\'') {
       if (const std::size_t end = quoted_end(text, i); end != std::string_view::npos) i = end - 1;
     } else if (c == '<') {
-      check_interrupt();
-      if (const std::size_t end = template_end(text, i); end != std::string_view::npos) i = end;
+      if (const auto end = templates.find(i); end != templates.end()) i = end->second;
     } else if (c == '(' || c == '[' || c == '{') {
       ++depth;
     } else if (c == ')' || c == ']' || c == '}') {

@@ -171,7 +171,7 @@ bool Parser::parameters(Node& node, TypeStep& step) {
 
 std::string Parser::qualified_name(bool is_member) {
   std::string name = !is_member && accept("::") ? "::" : "";
-  while (true) {
+  for (Subtree scopes(*this);; scopes.descend()) {
     name += name_part();
     if (const std::optional<std::size_t> end = template_arguments_end(is_member);
         end && (is_member || !names_.is_value(name)))

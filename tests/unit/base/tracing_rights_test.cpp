@@ -11,7 +11,7 @@ TracingFacts under_yama(int scope, bool has_capability) {
   TracingFacts facts;
   facts.yama_scope = scope;
   facts.has_capability = has_capability;
-  facts.process.emplace().pid = 12;
+  facts.process = TracingFacts::Process{.pid = 12};
   return facts;
 }
 

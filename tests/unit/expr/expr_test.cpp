@@ -151,7 +151,7 @@ struct ShallowExpressions {
 
 TEST_F(Expressions, RefuseToNestWithoutEnd) {
   const ShallowExpressions limit;
-  for (const std::string_view piece : {"(", "-", "{", "1+", "(int)", "1?1:", "sizeof ", "$a="}) {
+  for (const std::string_view piece : {"(", "-", "{", "1+", "(int)", "1?1:", "sizeof ", "$a=", "a::"}) {
     std::string text;
     for (int i = 0; i < 2000; ++i) text += piece;
     EXPECT_EQ(print(text + "1"), "Expression is nested more than 100 deep (max-expression-depth).") << piece;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/recursion.h"
 #include "base/text.h"
 #include "frontends/cli/interpreter/interpreter.h"
 #include "frontends/cli/interpreter/paths.h"
@@ -18,6 +19,7 @@ class Completer {
   Completer(const Interpreter& interpreter, std::string_view line) : interpreter_(interpreter), line_(line) {}
 
   Completion command(const Node& prefix, std::size_t position) const {
+    check_stack("The command");
     position = skip_blanks(position);
     std::string_view rest = line_.substr(position);
     const std::string_view word = take_command_word(rest);
