@@ -5,12 +5,14 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/regex_size.h"
 #include "base/text.h"
 
 namespace lanedb {
 
 struct Pattern::Compiled {
   Compiled(const std::string& text, int flags) {
+    check_regex_size(text, false);
     if (const int failure = regcomp(&expression, text.c_str(), flags)) {
       std::array<char, 200> reason{};
       regerror(failure, &expression, reason.data(), reason.size());
