@@ -131,8 +131,8 @@ class CircleSearch {
     const Type* type = &part;
     while (is_alias(*type) || type->kind() == TypeKind::Array) type = &type->target();
     if (!type->is_record() || depth > kMaxDepth) return false;
-    // To look for its definition would read other units.
-    if (type->is_declaration()) return !type->name().empty() && type->name() == record_.name() && depth == 0;
+    // To look for a definition would read other units, so only a namesake is worth it.
+    if (type->is_declaration() && type->name() == record_.name()) type = &type->resolved();
     if (type == &record_) return true;
     if (type->spec().size < record_.spec().size || cleared_.contains(type)) return false;
     cleared_.insert(type);

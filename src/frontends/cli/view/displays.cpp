@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/scope_exit.h"
 #include "debugger/debugger.h"
+#include "debugger/doubts.h"
 #include "expr/expression.h"
 #include "frontends/cli/view/frame_text.h"
 #include "frontends/cli/view/memory_text.h"
@@ -63,9 +64,11 @@ void print_display(Session& session, const Display& display) {
   Console& console = session.console;
   console.write(heading(display));
   try {
-    const Value value = session.evaluate(display.expression);
+    const auto [value, doubts] =
+        evaluate_with_doubts(session.debugger, display.expression, session.debugger.focus());
     if (display.format.size != 0) return print_memory(session, to_address(value), display.format);
     console.print("{}\n", format_value(value, print_options(session, display.format)));
+    for (const std::string& doubt : doubts) console.warning(doubt);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::Interrupted) throw;
     console.print("{}\n", console.styled(Style::Metadata, fmt::format("<error: {}>", error.what())));
