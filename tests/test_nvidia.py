@@ -57,7 +57,7 @@ def test_no_ending_in_a_kernel_leaves_a_process_or_a_stuck_gpu(ending):
     with gpu_turn(), subprocess.Popen(command, **pipes) as debugger:
         try:
             print("break wait_for\nrun endless\ninfo inferiors", file=debugger.stdin, flush=True)
-            pid = next(int(found[1]) for line in debugger.stdout if (found := re.search(r"process (\d+)", line)))
+            pid = int(next(filter(None, (re.search(r"process (\d+)", line) for line in debugger.stdout)))[1])
             if ending == "closed pipe":
                 debugger.stdout.close()
                 print("info threads", file=debugger.stdin, flush=True)

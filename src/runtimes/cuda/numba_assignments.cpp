@@ -26,6 +26,43 @@ int line_of(const NumbaCode& code, const Assignment& assignment, std::string_vie
   return has_previous && code.assigns(code.lines[step - 1], name) ? code.lines[step - 1] : code.lines[step];
 }
 
+// The registers whose values reach one of `open`, or a statement but that at `line` which reads `name`.
+std::set<HolderId> used_elsewhere(const NumbaCode& code, std::string_view name, int line,
+                                  std::vector<HolderId> open) {
+  const std::vector<Flow::Step>& steps = code.flow.steps();
+  std::set<int> readers;
+  for (const auto& [other, statement] : code.statements)
+    if (other != line && statement.reads(name)) readers.insert(other);
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (!readers.contains(code.lines[i]) || is_move(steps[i])) continue;
+    for (const HolderId id : code.flow.read_by(steps[i])) open.push_back(id);
+  }
+  std::set<HolderId> used;
+  while (!open.empty()) {
+    const HolderId id = open.back();
+    open.pop_back();
+    if (!used.insert(id).second) continue;
+    for (const std::size_t writer : code.flow.writers(id))
+      if (is_move(steps[writer])) open.push_back(*steps[writer].copied);
+  }
+  return used;
+}
+
+// Whether the steps from `first` on load a whole record, whose parts are at `offsets`, from one slot.
+bool loads_record(const NumbaCode& code, std::size_t first, const std::vector<std::uint64_t>& offsets) {
+  const std::vector<Flow::Step>& steps = code.flow.steps();
+  const auto slot_at = [&](std::size_t i) -> std::optional<std::uint64_t> {
+    if (i >= steps.size() || !steps[i].copied || !steps[i].text->operation.starts_with("ld."))
+      return std::nullopt;
+    const Holder& source = code.flow.holder(*steps[i].copied);
+    return source.kind == Holder::Kind::Slot ? std::optional(source.number) : std::nullopt;
+  };
+  const std::optional<std::uint64_t> base = slot_at(first);
+  for (std::size_t i = 0; i < offsets.size(); ++i)
+    if (!base || slot_at(first + i) != *base + offsets[i]) return false;
+  return true;
+}
+
 class RegisterVariable {
  public:
   RegisterVariable(const NumbaCode& code, const std::string& name, const Type* type)
@@ -41,15 +78,17 @@ class RegisterVariable {
     }
     if (description.is_parameter) return add_argument(notes);
     for (Assignment& note : notes) {
+      if (may_be_early(note)) continue;
       const int line = line_of(code_, note, name_);
       if (is_unpacked_later(line) || (note.holder && !is_of_same_kind(*note.holder))) {
         if (note.holder) first_items_.emplace(line, *note.holder);
         continue;
       }
-      if (note.holder && is_old_value(*note.holder, line)) continue;
+      if (note.holder && (is_old_value(*note.holder, line) || is_derived(*note.holder, line))) continue;
       // A note that needs no code of its own can stand before its statement.
       if (line == code_.lines[note.step] && code_.assigns(line, name_) &&
-          (note.step == 0 || code_.lines[note.step - 1] != line))
+          (note.step == 0 || code_.lines[note.step - 1] != line ||
+           (note.holder && !origins_of(*note.holder, line))))
         note.is_after = true;
       found_.push_back(note);
     }
@@ -65,6 +104,16 @@ class RegisterVariable {
   }
 
  private:
+  // Between two statements that assign to it, a note of a value that the first has not made may be the
+  // second's.
+  bool may_be_early(const Assignment& note) const {
+    const int line = code_.lines[note.step];
+    const int previous = line_of(code_, note, name_);
+    return note.holder && previous != line && code_.assigns(line, name_) &&
+           !code_.statements.at(line).reads(name_) &&
+           flow_.holder(*note.holder).kind == Holder::Kind::Register && !origins_of(*note.holder, previous);
+  }
+
   bool is_of_same_kind(HolderId id) const {
     const Holder& holder = flow_.holder(id);
     return !type_ || holder.kind != Holder::Kind::Register ||
@@ -123,6 +172,13 @@ class RegisterVariable {
       return false;
     const PythonStatement& statement = code_.statements.at(line);
     return statement.assigned.size() == 1 && statement.reads(name_) && !origins_of(id, line);
+  }
+
+  // `y = z = x + 1` can have a note that `x` is the sum.
+  bool is_derived(HolderId id, int line) const {
+    const auto statement = code_.statements.find(line);
+    return statement != code_.statements.end() && !statement->second.assigns(name_) &&
+           statement->second.reads(name_) && origins_of(id, line);
   }
 
   bool is_unpacked_later(int line) const {
@@ -186,25 +242,10 @@ class RegisterVariable {
 
   // The registers whose values reach a later note of the variable, or a statement that reads it.
   std::set<HolderId> used_after(int line) const {
-    std::vector<HolderId> open;
+    std::vector<HolderId> noted;
     for (const Assignment& one : found_)
-      if (one.holder) open.push_back(*one.holder);
-    std::set<int> readers;
-    for (const auto& [other, statement] : code_.statements)
-      if (other != line && statement.reads(name_)) readers.insert(other);
-    for (std::size_t i = 0; i < flow_.steps().size(); ++i) {
-      if (!readers.contains(code_.lines[i]) || is_move(flow_.steps()[i])) continue;
-      for (const HolderId id : flow_.read_by(flow_.steps()[i])) open.push_back(id);
-    }
-    std::set<HolderId> used;
-    while (!open.empty()) {
-      const HolderId id = open.back();
-      open.pop_back();
-      if (!used.insert(id).second) continue;
-      for (const std::size_t writer : flow_.writers(id))
-        if (is_move(flow_.steps()[writer])) open.push_back(*flow_.steps()[writer].copied);
-    }
-    return used;
+      if (one.holder) noted.push_back(*one.holder);
+    return used_elsewhere(code_, name_, line, std::move(noted));
   }
 
   // Numba's temporaries do not outlive their statement, so a value that does is the variable's, if there is
@@ -279,6 +320,36 @@ std::vector<Store> find_stores(const NumbaCode& code, std::uint64_t offset, std:
   }
   end_group();
   return all;
+}
+
+// Numba's temporaries do not outlive their statement, so a record that does is the variable's.
+std::vector<std::vector<Assignment>> find_later_records(const NumbaCode& code, std::string_view name,
+                                                        const std::vector<Store>& stores,
+                                                        const std::vector<std::uint64_t>& offsets) {
+  const std::vector<Flow::Step>& steps = code.flow.steps();
+  std::vector<std::vector<Assignment>> parts(offsets.size());
+  for (const auto& entry : code.statements) {
+    const int line = entry.first;
+    const auto is_here = [&](const Store& store) { return code.lines[store.step] == line; };
+    if (offsets.empty() || entry.second.assigned.size() != 1 || !entry.second.assigns(name) ||
+        std::any_of(stores.begin(), stores.end(), is_here))
+      continue;
+    const std::set<HolderId> used = used_elsewhere(code, name, line, {});
+    std::vector<std::size_t> outliving;
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      if (code.lines[i] == line && !is_move(steps[i]) && steps[i].written.size() == 1 &&
+          used.contains(steps[i].written.front()) &&
+          code.flow.holder(steps[i].written.front()).kind == Holder::Kind::Register &&
+          !code.flow.is_zero(steps[i].written.front()))
+        outliving.push_back(i);
+    }
+    if (outliving.size() != offsets.size() || outliving.back() - outliving.front() + 1 != offsets.size() ||
+        !loads_record(code, outliving.front(), offsets))
+      continue;
+    for (std::size_t i = 0; i < offsets.size(); ++i)
+      parts[i].push_back({outliving[i], true, steps[outliving[i]].written.front()});
+  }
+  return parts;
 }
 
 void add_lost_assignments(const NumbaCode& code, std::string_view name, std::vector<Assignment>& found) {

@@ -40,6 +40,12 @@ struct Store {
 std::vector<Store> find_stores(const NumbaCode& code, std::uint64_t offset, std::uint64_t size,
                                bool is_number);
 
+// Only the first assignment to an array is stored in its slot. For each of its parts, which are at `offsets`,
+// this gives the later ones that can be found.
+std::vector<std::vector<cubin::Assignment>> find_later_records(const NumbaCode& code, std::string_view name,
+                                                               const std::vector<Store>& stores,
+                                                               const std::vector<std::uint64_t>& offsets);
+
 // Adds that the value is not known from each statement on which assigns to it, but not in `found`.
 void add_lost_assignments(const NumbaCode& code, std::string_view name,
                           std::vector<cubin::Assignment>& found);

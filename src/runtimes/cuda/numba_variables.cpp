@@ -11,6 +11,7 @@
 #include "runtimes/numba/numba_type.h"
 #include "runtimes/numba/python_source.h"
 #include "stack/stack.h"
+#include "symbols/cubin/assignments.h"
 #include "symbols/cubin/locations.h"
 #include "values/variables.h"
 
@@ -96,14 +97,7 @@ class NumbaFunction {
       : cubin_(cubin), function_(code), code_{*cubin.flow_of(code)} {
     code_.is_kernel = code.is_kernel;
     read_source(function.declaration);
-    int line = 0;
-    for (const cubin::Flow::Step& step : code_.flow.steps()) {
-      const std::optional<LineInfo> row =
-          step.code.begin < step.code.end ? module.line_at(step.code.end - 1) : std::nullopt;
-      const auto after = code_.statements.upper_bound(row ? row->line : 0);
-      if (row) line = after != code_.statements.begin() ? std::prev(after)->first : row->line;
-      code_.lines.push_back(line);
-    }
+    find_lines(module);
     std::uint64_t ordinal = code.is_kernel ? 0 : 1;  // after the pointer to the result
     for (const Variable* variable : function.scope()->variables()) {
       if (variable->is_parameter) {
@@ -151,6 +145,27 @@ class NumbaFunction {
   }
 
  private:
+  // Code with no line belongs to the statement before it in its block, or else to the one after it.
+  void find_lines(const Module& module) {
+    std::vector<int>& lines = code_.lines;
+    for (const cubin::Flow::Step& step : code_.flow.steps()) {
+      const std::optional<LineInfo> row =
+          step.code.begin < step.code.end ? module.line_at(step.code.end - 1) : std::nullopt;
+      const auto after = code_.statements.upper_bound(row ? row->line : 0);
+      lines.push_back(!row || row->is_generated           ? 0
+                      : after != code_.statements.begin() ? std::prev(after)->first
+                                                          : row->line);
+    }
+    int line = 0;
+    for (const cubin::Flow::Block& block : code_.flow.blocks()) {
+      const std::span<int> own = std::span(lines).subspan(block.begin, block.end - block.begin);
+      if (const auto first = std::find_if(own.begin(), own.end(), [](int one) { return one != 0; });
+          first != own.end())
+        line = *first;
+      for (int& one : own) line = one = one != 0 ? one : line;
+    }
+  }
+
   void read_source(const SourceLine& declared) {
     const auto source = declared.file ? numba::PythonSource::read(declared.file->path) : std::nullopt;
     const numba::PythonSource::Definition* definition =
@@ -177,6 +192,7 @@ class NumbaFunction {
     std::set<cubin::HolderId> own;
     for (const Assignment& one : found)
       if (one.holder) own.insert(*one.holder);
+    cubin::add_joins(code_.flow, own);
     if (own.empty() || (type && type->size() > 8)) return {};
     const cubin::Holder any = code_.flow.holder(*own.begin());
     const auto differs = [&](cubin::HolderId id) {
@@ -192,8 +208,8 @@ class NumbaFunction {
 
   // With the stores that `wanted` accepts. The others may be alternatives, after which the value is another.
   Whereabouts follow_stores(const std::string& name, const std::vector<Store>& stores, bool are_alternatives,
-                            const std::function<bool(const Store&)>& wanted) const {
-    std::vector<Assignment> found;
+                            const std::function<bool(const Store&)>& wanted,
+                            std::vector<Assignment> found = {}) const {
     for (const Store& store : stores)
       if (wanted(store)) found.push_back({store.step, true, store.slot});
     add_lost_assignments(code_, name, found);
@@ -225,12 +241,16 @@ class NumbaFunction {
     for (const Store& store : stores)
       by_offset.emplace(code_.flow.holder(store.slot).number - slot, store.slot);
     Form form{.slot = slot};
+    std::vector<std::uint64_t> offsets;
+    offsets.reserve(by_offset.size());
+    for (const auto& entry : by_offset) offsets.push_back(entry.first);
+    const std::vector<std::vector<Assignment>> later = find_later_records(code_, name, stores, offsets);
     for (const auto& entry : by_offset) {
+      const auto is_part = [&](const Store& store) { return store.slot == entry.second; };
       form.parts.push_back({entry.first,
                             code_.flow.holder(entry.second).size,
                             {entry.second},
-                            follow_stores(name, stores, false,
-                                          [&](const Store& store) { return store.slot == entry.second; })});
+                            follow_stores(name, stores, false, is_part, later[form.parts.size()])});
     }
     return {form};
   }

@@ -222,6 +222,19 @@ std::vector<Location::Entry> list_entries(const Followed& followed, std::uint64_
 
 }  // namespace
 
+// The map has one range from a spill to its last use. In a branch between them that has no use for the value,
+// another may have its slot.
+bool Storage::is_in_lent_slot(HolderId id, Pc pc) const {
+  const Flow& flow = *cubin.flow_of(function);
+  const std::size_t here = flow.step_at(pc).value_or(0);
+  for (const Residence& one : cubin.residences(function, flow.holder(id).name)) {
+    if (!is_spilled(one.home) || !one.range.contains(pc) || flow.is_live(id, here, false)) continue;
+    for (std::size_t step = here, last = flow.step_at(one.range.end - 1).value_or(0); step <= last; ++step)
+      if (flow.is_live(id, step, false)) return true;
+  }
+  return false;
+}
+
 bool Storage::is_needed(HolderId id, Pc pc) const {
   const Flow& flow = *cubin.flow_of(function);
   const std::optional<std::size_t> step = flow.step_at(pc);
@@ -243,14 +256,14 @@ std::optional<Storage::Choice> Storage::choose(const Holders& holders, std::uint
       continue;
     if (holder.kind == Holder::Kind::Parameter && !cubin.parameter_of(function, holder.number)) continue;
     if (holder.kind != Holder::Kind::Register ||
-        has_value(cubin.residences(function, holder.name), holder.size, pc))
+        (has_value(cubin.residences(function, holder.name), holder.size, pc) && !is_in_lent_slot(id, pc)))
       best = {rank, id};
   }
   if (best) return Choice{best->second, own.contains(best->second)};
   for (const HolderId id : holders) {
     const Holder& holder = flow.holder(id);
     if (holder.kind == Holder::Kind::Register && holder.size >= std::max<std::uint64_t>(size, 4) &&
-        has_value(cubin.traces(function, holder.name), holder.size, pc))
+        has_value(cubin.traces(function, holder.name), holder.size, pc) && !is_in_lent_slot(id, pc))
       return Choice{id, false};
   }
   return std::nullopt;

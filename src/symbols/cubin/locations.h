@@ -39,6 +39,7 @@ struct Storage {
   std::optional<Choice> choose(const Holders& holders, std::uint64_t size, Pc pc) const;
   // Whether the program may yet read what it holds at `pc`.
   bool is_needed(HolderId id, Pc pc) const;
+  bool is_in_lent_slot(HolderId id, Pc pc) const;
   // With the PTX register's name.
   LocationProgram describe(Choice choice) const;
   // With machine registers. Empty if none can be read.

@@ -1,27 +1,6 @@
-// Kernels whose variables change behind the compiler's notes, or are changed by the user. Usage: changes NAME
+// Kernels whose variables the user changes, or that change memory before a barrier. Usage: changes NAME
 #include <cstdio>
 #include <cstring>
-
-#define EXCHANGE(x, y) \
-  do {                 \
-    int old = x;       \
-    x = y;             \
-    y = old;           \
-  } while (0)
-
-__global__ void unread(int *out) {
-  int i = threadIdx.x;
-  int plain = i + 1, branched = i + 2, swapped = i + 3, other = i + 4, kept = i + 5;
-  out[0] = plain + branched + swapped + kept;
-  plain = i * 7;  // @unread
-  if (i % 2) {
-    branched += 9;
-  } else {
-    out[1] = branched;  // @otherwise
-  }
-  EXCHANGE(other, swapped);
-  out[2] = other;  // @afterwards
-}
 
 __global__ void assigned(int *out, int count) {
   int i = threadIdx.x;
@@ -68,7 +47,6 @@ int main(int, char **argv) {
   int *out, got[4] = {};
   cudaMalloc(&out, 256 * sizeof(int));
   cudaMemset(out, 0, 256 * sizeof(int));
-  if (is("unread")) unread<<<1, 32>>>(out);
   if (is("assigned")) assigned<<<1, 32>>>(out, 4);
   if (is("overwritten")) overwritten<<<1, 64>>>(out);
   if (is("busy")) busy<<<1, 64>>>(out);

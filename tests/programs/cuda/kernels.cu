@@ -141,6 +141,27 @@ __global__ void prints(int *out) {
   out[threadIdx.x] = 1;                                      // @printed
 }
 
+#define EXCHANGE(x, y) \
+  do {                 \
+    int old = x;       \
+    x = y;             \
+    y = old;           \
+  } while (0)
+
+__global__ void unread(int *out) {
+  int i = threadIdx.x;
+  int plain = i + 1, branched = i + 2, swapped = i + 3, other = i + 4, kept = i + 5;
+  out[0] = plain + branched + swapped + kept;
+  plain = i * 7;
+  if (i % 2) {
+    branched += 9;
+  } else {
+    out[1] = branched;  // @otherwise
+  }
+  EXCHANGE(other, swapped);
+  out[2] = other;  // @afterwards
+}
+
 int main(int, char **argv) {
   const auto is = [&](const char *name) { return std::strcmp(argv[1], name) == 0; };
   int *out, second = 0;

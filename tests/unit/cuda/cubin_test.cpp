@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "symbols/cubin/cxx_source.h"
 #include "tests/unit/cuda/compiled.h"
 
 namespace lanedb::cubin {
@@ -96,6 +97,77 @@ TEST_F(Variables, TheGlobalIndexHasAFormula) {
   EXPECT_EQ(derived.formula.value().evaluate({Dim3{5}, Dim3{3}, Dim3{64}}), 197U);
   EXPECT_FALSE(cubin.derive(line("last"), Register(place_of("value", line("last")).at(0).a)));
   EXPECT_EQ(cubin.parameter_of(*cubin.function_at(line("ready")), 1).value().size, 12U);
+}
+
+TEST_F(Variables, DoNotKeepTheirOldValuesAfterAnAssignmentThatWasRemoved) {
+  EXPECT_FALSE(place_of("kept", line("afterwards")).empty());
+  EXPECT_EQ(count("branched", line("otherwise"), Op::InRegister), 1);
+  EXPECT_EQ(count("other", line("afterwards"), Op::InRegister), 1);
+  for (const char* name : {"plain", "branched"})
+    EXPECT_TRUE(place_of(name, line("afterwards")).empty()) << name;
+}
+
+// Each is loaded as the back end and the front ends would.
+TEST_F(Variables, TruncatedAndDamagedImagesGiveErrorsAtWorst) {
+  const ElfFile file("cubin", *image_);
+  std::mt19937 random(7);
+  int readable = 0;
+  for (int round = 0; round < 40; ++round) {
+    auto image = std::make_shared<Bytes>(*image_);
+    if (round % 8 == 0) image->resize(random() % image->size());
+    for (const ElfSection& section : file.sections()) {
+      const Elf64_Shdr& header = section.header;
+      if (round % 8 == 0 || header.sh_size == 0 || header.sh_type == SHT_NOBITS || random() % 4 != 0)
+        continue;
+      for (int i = 0; i < 1 + round / 4; ++i)
+        image->at(header.sh_offset + random() % header.sh_size) = random();
+      if (random() % 4 == 0)
+        image->at(file.header().e_shoff + section.index * sizeof header + random() % sizeof header) =
+            random();
+    }
+    try {
+      const Cubin cubin(std::make_shared<ElfFile>("cubin", *image));
+      const Module module({ModuleId{2}, ModuleKind::Device, "damaged", image});
+      for (const Code& function : cubin.functions()) {
+        for (Pc pc = function.range.begin; pc < function.range.end; pc += 16 * kInstructionSize) {
+          cubin.unwind_row(pc);
+          for (const Scope* scope = module.describe(pc).scope; scope; scope = scope->parent)
+            for (const Variable* variable : scope->variables())
+              readable += variable->location().at(FileAddress{pc}).empty() ? 0 : 1;
+        }
+      }
+    } catch (const Error& error) {
+      EXPECT_NE(error.kind(), ErrorKind::Internal) << error.what();
+    }
+  }
+  EXPECT_GT(readable, 0);
+}
+
+TEST(CxxSource, FindsTheStatementsThatMayAssign) {
+  const CxxSource source(R"(#define BUMP ++x
+#define READ(y) total = x + y
+__forceinline__ void twice(int& n) { n *= 2; }
+void f(int x, int* p) {
+  if (x == 1 || x <= 2) *p = x;  // x = 1
+  x
+    <<= 2;
+  p->x = "x = 3";
+  BUMP;
+  READ(1);
+  twice(x);
+  asm("mov %0, 1;" : "=r"(x));
+  if (*p) x = 7;
+}
+void g(int x) { x = 1; })");
+  const CxxSource::Uses uses = source.uses_of("x", 4).value();
+  std::vector<int> lines;
+  lines.reserve(uses.assignments.size());
+  for (const CxxSource::Statement& statement : uses.assignments) lines.push_back(statement.last_line);
+  EXPECT_EQ(lines, (std::vector{7, 9, 11, 12, 13}));
+  EXPECT_TRUE(uses.assignments.back().assigns_literal);
+  EXPECT_EQ(uses.last_line, 14);
+  EXPECT_TRUE(source.uses_of("p", 4).value().assignments.empty());
+  EXPECT_FALSE(source.uses_of("x", 3));
 }
 
 TEST_F(Variables, DamagedMapsAndTextAreSurvived) {
