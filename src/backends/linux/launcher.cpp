@@ -209,8 +209,8 @@ class LinuxLauncher final : public Launcher {
       Tracee tracee(pid);
       tracee.note_stop({pid, Status::Kind::Executed});
       tracee.settle();
-      process = std::make_shared<Process>(Process::Start{pid, {{pid}}, program, false, spec.terminal.empty()},
-                                          options_);
+      process = std::make_shared<Process>(
+          Process::Start{pid, {{pid}}, program, false, spec.terminal.empty(), spec.prepare_child}, options_);
     } catch (...) {
       kill_and_wait(pid);
       throw;

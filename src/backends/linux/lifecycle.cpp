@@ -89,6 +89,7 @@ bool Process::clean_child(pid_t child, bool is_kept) {
   const bool is_clean = unless_killed([&] {
     Memory copy(child);
     memory_->clean(copy);
+    if (prepare_child_) prepare_child_(child);
     if (const auto origin = step_over_.origin_of(tracee.pc())) tracee.edit_registers().rip = origin->pc;
     step_over_.unmap_in(tracee);
     trampolines_.unmap_in(tracee);

@@ -24,6 +24,7 @@ std::string target_id(const Thread& thread) {
 
 Process::Process(const Start& start, const LinuxOptions& options)
     : pid_(start.pid),
+      prepare_child_(start.prepare_child),
       was_attached_(start.was_attached),
       is_leader_traced_(start.stops.front().task == start.pid),
       fast_paths_(options) {

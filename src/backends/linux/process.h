@@ -40,6 +40,7 @@ class Process final : public Target,
     std::string program;
     bool was_attached = false;
     bool shares_terminal = false;
+    std::function<void(int)> prepare_child;
   };
 
   Process(const Start& start, const LinuxOptions& options);
@@ -185,6 +186,7 @@ class Process final : public Target,
   void rescue_child(Tracee& parent);
 
   pid_t pid_;
+  std::function<void(int)> prepare_child_;
   bool was_attached_;
   bool is_leader_traced_;
   bool has_ended_ = false;
