@@ -295,6 +295,7 @@ def test_the_program_inherits_files_and_variables(flags):
     ("arguments", "status", "message"),
     [
         (["--check", "--report", "out.sarif", "true"], 2, "several ranks would write out.sarif: put %r"),
+        (["--check", "--report", "run1/out.sarif", "true"], 2, "several ranks would write run1/out.sarif"),
         (["--rank", "4", "true"], 1, "there is no rank 4: the job's last is 3"),
         (["--rank", "2-", "true"], 1, "is not a list of ranks"),
         (["--rank", "2", "./absent"], 1, "./absent: No such file or directory"),
@@ -306,6 +307,19 @@ def test_flags_that_cannot_work_are_refused(arguments, status, message, folder):
     result = alone(*arguments, SLURM_PROCID="1", SLURM_STEP_NUM_TASKS="4")
     assert result[0] == status and message in result[1]
     assert not list(folder.glob("*.sarif"))
+
+
+@pytest.mark.parametrize("command", ["gcore {}", "dump value {} $pc", "save array {} {{1, 2}}"])
+def test_ranks_that_write_one_file_are_warned(command):
+    script = commands("starti", command.format("own.%r.csv"), command.format("shared.csv"))
+    _, output = alone("-batch", *script, "true", SLURM_PROCID="1", SLURM_STEP_NUM_TASKS="4")
+    check(output, "Other ranks may write shared.csv too", "! may write own")
+
+
+@pytest.mark.parametrize("flags", [["--check"], ["-batch", *commands("handle SIGUSR1 nostop", "run"), "--args"]])
+def test_a_checkpoint_signal_reaches_the_program(flags):
+    script = "trap 'echo checkpoint; exit' USR1; kill -USR1 $PPID; while :; do :; done"
+    check(alone(*flags, "sh", "-c", script, SLURM_PROCID="0", SLURM_STEP_NUM_TASKS="1")[1], "checkpoint")
 
 
 def test_a_rank_with_no_input_says_how_to_get_a_prompt():

@@ -5,7 +5,7 @@ build_packages=(g++ cmake ninja-build ccache pkg-config libdw-dev libelf-dev lib
   python3-dev)
 # What it takes to build and run an OpenCL C program.
 opencl_packages=(clang-15 llvm-spirv-15 ocl-icd-opencl-dev pocl-opencl-icd)
-test_packages=(libgtest-dev librapidcheck-dev gdb dwz libc6-dbg spirv-tools piglit python3-pytest
+test_packages=(libgtest-dev librapidcheck-dev gdb dwz libc6-dbg libdebuginfod1 spirv-tools piglit python3-pytest
   python3-pytest-xdist python3-pexpect python3-pip python3-numpy python3-pil python3-dbg emacs-nox)
 package_packages=(binutils patchelf dpkg-dev)
 # To test the packages, and debugging under MPI.

@@ -44,18 +44,6 @@ bool debugs_several_ranks(const Options& options, const Rank& rank) {
   return rank.job_size.value_or(rank.number + 1) > 1;
 }
 
-// By "%r", or by a wrapper script's own means.
-bool names_rank(std::string_view path, int rank) {
-  constexpr std::string_view kDigits = "0123456789";
-  for (std::size_t start = 0; (start = path.find_first_of(kDigits)) != std::string_view::npos;) {
-    path.remove_prefix(start);
-    const std::string digits(path.substr(0, path.find_first_not_of(kDigits)));
-    if (std::strtoll(digits.c_str(), nullptr, 10) == rank) return true;
-    path.remove_prefix(digits.size());
-  }
-  return false;
-}
-
 bool starts_marked(const Options& options) {
   if (!job_rank() || options.interpreter != "console" || !options.console.empty()) return false;
   const bool has_terminal = isatty(STDIN_FILENO) != 0;
@@ -76,8 +64,7 @@ void check_flags_of_rank(const Options& options) {
   const std::optional<Rank>& rank = job_rank();
   if (!rank) return;
   const bool are_several = debugs_several_ranks(options, *rank);
-  if (are_several && !options.report.empty() && !options.report.starts_with("/dev/") &&
-      !names_rank(options.report, rank->number))
+  if (are_several && !options.report.empty() && !options.has_own_report)
     throw Error(ErrorKind::Usage, "several ranks would write {}: put %r in the name, for the rank",
                 options.report);
   if (options.lacks_prompt && options.steps.empty()) {
@@ -116,6 +103,7 @@ void add_job_settings(Session& session, const Options& options) {
   Membership& own = membership();
   own.waits = job_rank() && job_rank()->job_size != 1 && options.is_batch && options.core_file.empty();
   if (job_rank()) own.running.emplace(NodeLock::Purpose::Running).share();
+  if (job_rank() && debugs_several_ranks(options, *job_rank())) note_several_ranks();
   rank_output().set_marked(starts_marked(options));
   session.debugger.store.set_variable("_rank", make_int(rank_number()));
 

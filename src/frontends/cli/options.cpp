@@ -60,6 +60,7 @@ void expand_existing(std::string& path) {
 }
 
 void expand_ranks(Options& options) {
+  options.has_own_report = is_own_file(options.report);
   options.report = expand_rank(options.report);
   for (std::string* path : {&options.core_file, &options.terminal, &options.console}) expand_existing(*path);
   for (std::vector<StartupStep>* steps : {&options.early_steps, &options.steps})

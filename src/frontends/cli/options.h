@@ -31,6 +31,7 @@ struct Options {
   std::vector<StartupStep> early_steps;  // before the program is loaded
   std::vector<StartupStep> steps;
   bool has_arguments = false;
+  bool has_own_report = false;  // no other rank writes that file
   bool is_check = false;
   bool is_quiet = false;
   bool is_batch = false;

@@ -19,6 +19,7 @@
 #include "debugger/findings.h"
 #include "debugger/sources.h"
 #include "frontends/cli/check/sarif.h"
+#include "frontends/cli/interpreter/rank.h"
 #include "frontends/cli/view/session.h"
 #include "stack/stack.h"
 
@@ -52,6 +53,7 @@ class UnattendedRun final : private Observer {
     try {
       execution_.control().options.history_limit = 0;
       execution_.launch();
+      pass_job_signals_to(debugger_.host().target()->info().pid);
       Stop stop = execution_.run();
       while (goes_on_from(stop)) stop = execution_.resume();
       if (!has_run_kernel_)

@@ -138,9 +138,8 @@ Bytes module_to_dump(Session& session, std::string_view address) {
 }
 
 // Callers read first, so that a bad range leaves the file as it was.
-void write_file(const std::string& name, const Bytes& bytes) {
-  const std::string path = expand_rank(name);
-
+void write_file(Console& console, const std::string& name, const Bytes& bytes) {
+  const std::string path = file_to_write(name, console);
   std::FILE* file = std::fopen(path.c_str(), "wbe");
   if (file == nullptr) throw_system_error(path);
   const bool is_whole = std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
@@ -150,13 +149,13 @@ void write_file(const std::string& name, const Bytes& bytes) {
 void dump(Session& session, bool is_value, std::string_view text) {
   const std::string name = take_path(text);
   if (name.empty()) throw Error(ErrorKind::Usage, "Missing filename.");
-  write_file(name, bytes_to_dump(session, is_value, text));
+  write_file(session.console, name, bytes_to_dump(session, is_value, text));
 }
 
 void dump_module(Session& session, std::string_view text) {
   const std::string_view address = take_word(text);
   if (text.empty()) throw Error(ErrorKind::Usage, "Usage: maintenance jit dump ADDRESS FILE");
-  write_file(parse_path(text), module_to_dump(session, address));
+  write_file(session.console, parse_path(text), module_to_dump(session, address));
 }
 
 }  // namespace

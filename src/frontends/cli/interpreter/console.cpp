@@ -237,7 +237,7 @@ void Console::capture(std::string& text, const std::function<void()>& action) {
 }
 
 void Console::start_log(const std::string& path, bool overwrite, bool redirect) {
-  const std::string own_path = expand_rank(path);
+  const std::string own_path = file_to_write(path, *this);
   std::FILE* file = std::fopen(own_path.c_str(), overwrite ? "we" : "ae");
   if (file == nullptr) throw_system_error(own_path);
   stop_log();

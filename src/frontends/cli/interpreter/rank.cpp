@@ -1,16 +1,31 @@
 #include "frontends/cli/interpreter/rank.h"
 
 #include <fmt/core.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <fstream>
 #include <limits>
 
 #include "base/text.h"
+#include "frontends/cli/interpreter/console.h"
 
 namespace lanedb::cli {
 namespace {
+
+bool are_ranks_several = false;
+// Unlike a process id, this cannot come to mean another process.
+std::atomic<int> program_pidfd = -1;
+
+void pass_signal(int signal) {
+  const int saved = errno;
+  syscall(SYS_pidfd_send_signal, program_pidfd.load(), signal, nullptr, 0);
+  errno = saved;
+}
 
 struct Convention {
   const char* rank;
@@ -94,6 +109,39 @@ std::string expand_rank(std::string_view path) {
     path.remove_prefix(is_rank || path.starts_with("%%") ? 2 : 1);
   }
   return expanded;
+}
+
+bool is_own_file(std::string_view path) {
+  if (contains(path, "%r") || path.starts_with("/dev/")) return true;
+  constexpr std::string_view kDigits = "0123456789";
+  std::string_view name = base_name(path);
+  for (std::size_t start = 0; (start = name.find_first_of(kDigits)) != std::string_view::npos;) {
+    name.remove_prefix(start);
+    const std::string digits(name.substr(0, name.find_first_not_of(kDigits)));
+    if (std::strtoll(digits.c_str(), nullptr, 10) == rank_number()) return true;
+    name.remove_prefix(digits.size());
+  }
+  return false;
+}
+
+void note_several_ranks() {
+  are_ranks_several = true;
+}
+
+std::string file_to_write(std::string_view path, Console& console) {
+  if (are_ranks_several && !is_own_file(path))
+    console.warning(fmt::format("Other ranks may write {} too: put %r in the name, for the rank.", path));
+  return expand_rank(path);
+}
+
+void pass_job_signals_to(int pid) {
+  if (!job_rank()) return;
+  const int previous = program_pidfd.exchange(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+  if (previous >= 0) close(previous);
+  struct sigaction action {};
+  action.sa_handler = pass_signal;
+  action.sa_flags = SA_RESTART;
+  for (const int signal : {SIGUSR1, SIGUSR2}) sigaction(signal, &action, nullptr);
 }
 
 }  // namespace lanedb::cli

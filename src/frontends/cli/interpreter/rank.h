@@ -7,6 +7,8 @@
 
 namespace lanedb::cli {
 
+class Console;
+
 struct Rank {
   int number = 0;
   std::optional<int> job_size;  // not every launcher tells
@@ -22,5 +24,14 @@ int launcher_process();
 
 // Replaces "%r" with the rank and "%%" with "%". Any other "%" stays.
 std::string expand_rank(std::string_view path);
+// Whether ranks that are all given this name get different files: by "%r", or by a wrapper script's own
+// means.
+bool is_own_file(std::string_view path);
+void note_several_ranks();
+// The same as expand_rank, for a file to write. After note_several_ranks, it warns unless is_own_file.
+std::string file_to_write(std::string_view path, Console& console);
+
+// Launchers signal a rank to ask for a checkpoint, say. In a job, SIGUSR1 and SIGUSR2 go on to this process.
+void pass_job_signals_to(int pid);
 
 }  // namespace lanedb::cli

@@ -97,7 +97,7 @@ void save(Session& session, std::string_view text) {
   Selection selection;
   take_flags(session, text, selection);
   if (text.empty()) throw Error(ErrorKind::Usage, "Arguments required (a file and an array).");
-  const std::string path = expand_rank(take_path(text));
+  const std::string path = file_to_write(take_path(text), session.console);
   check_array_file_name(path);
   take_flags(session, text, selection);
   const NumericArray array = select(session, text, selection);
