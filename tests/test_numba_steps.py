@@ -121,7 +121,7 @@ def find_faults(source, *runs):
             return
         for name, value in variables.items():
             is_needed = re.search(rf"\b{name}\b", source[line].rpartition(" = ")[2])
-            wanted = str(truth.get(name, "<not assigned yet>"))
+            wanted = str(truth.get(name, "<not yet assigned>"))
             if value != wanted and (value != "<optimized out>" or is_needed):
                 yield f"{line}: {name} is {value} instead of {wanted}"
 

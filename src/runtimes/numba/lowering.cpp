@@ -96,7 +96,7 @@ Value lower_remnant(Stage& stage, const Type& type, const Remnant& remnant) {
 Value SplitVariable::lower_slots(Stage& stage) const {
   const Whereabouts where = flow_->at(stage.place().pc);
   const auto version = [&](std::size_t index) { return stage.variable({module_, &versions_[index]}); };
-  if (where.is_unassigned) cannot_lower("a variable in it is not assigned yet");
+  if (where.is_unassigned) cannot_lower("a variable in it is not yet assigned");
   if (!where.holders.empty()) return version(where.holders.front());
   for (const std::size_t slot : where.candidates) {
     Value value = version(slot);

@@ -121,7 +121,7 @@ Value SplitVariable::read_remnant(const Remnant& remnant, const Frame& frame,
 
 Value SplitVariable::read_slots(const Whereabouts& where, const Frame& frame,
                                 const Viewpoint& viewpoint) const {
-  if (where.is_unassigned) return Value::absent(declared_type(), "not assigned yet", viewpoint);
+  if (where.is_unassigned) return Value::absent(declared_type(), "not yet assigned", viewpoint);
   std::vector<Value> holders;
   for (const std::size_t slot : where.holders) holders.push_back(read_version(slot, frame, viewpoint));
   for (const std::size_t slot : where.candidates)

@@ -139,7 +139,7 @@ Value read_unstored(const UnstoredRecord& record, const Type& type, const Frame&
     bytes.insert(bytes.end(), whole.begin(), whole.begin() + part.size);
   }
   return bytes.size() >= type.size() ? Value::of(type, bytes, viewpoint)
-                                     : Value::absent(type, "not set yet", viewpoint);
+                                     : Value::absent(type, "not yet assigned", viewpoint);
 }
 
 Value lower_unstored(Stage& stage, const UnstoredRecord& record, const Type& type) {
@@ -149,7 +149,7 @@ Value lower_unstored(Stage& stage, const UnstoredRecord& record, const Type& typ
       if (offset < part.size) break;
       offset -= part.size;
     }
-    cannot_lower("a parameter in it is not set yet");
+    cannot_lower("a parameter in it is not yet assigned");
   });
 }
 
@@ -267,7 +267,7 @@ Value IntelKernels::read(const VariableRef& source, const Frame& frame, const Vi
   if (current && where->loads == 2)
     return Value::at(type, generic_address(read_word(frame, *current).value_or(0)), viewpoint);
   return variable.is_parameter ? read_variable(source, frame, viewpoint)
-                               : Value::absent(type, "not set yet", viewpoint);
+                               : Value::absent(type, "not yet assigned", viewpoint);
 }
 
 // The variable is an array over the sub-group, and the pointers lead to the element of the frame's last lane.
@@ -354,7 +354,7 @@ Value IntelKernels::lower_variable(Stage& stage, const VariableRef& source) cons
   if (current && where->loads <= 2)
     return stage.in_memory(type, where->loads == 1 ? *current : load(*current));
   return variable.is_parameter ? stage.variable(source)
-                               : Value::absent(type, "not set yet", stage.viewpoint());
+                               : Value::absent(type, "not yet assigned", stage.viewpoint());
 }
 
 void IntelKernels::edit_variables(const LookupContext& place, std::vector<FrameVariable>& variables) const {
