@@ -7,6 +7,7 @@
 #include "control/signals.h"
 #include "debugger/debugger.h"
 #include "frontends/cli/check/commands.h"
+#include "frontends/cli/interpreter/rank.h"
 #include "frontends/cli/interpreter/scripting.h"
 #include "frontends/cli/run/breakpoint_text.h"
 #include "frontends/cli/run/run_listener.h"
@@ -44,7 +45,10 @@ Reporter::~Reporter() {
 }
 
 void Reporter::begin_process() {
-  has_had_threads_ = debugger_.host().target()->threads().size() > 1;
+  Target& host = *debugger_.host().target();
+  if (const TargetInfo info = host.info(); info.core_file.empty() && !info.was_attached)
+    pass_job_signals_to(info.pid);
+  has_had_threads_ = host.threads().size() > 1;
   last_work_item_.reset();
 }
 
