@@ -88,8 +88,9 @@ def test_startup_order(tmp_path, tour):
 
 
 def test_an_init_file_in_the_working_folder_is_not_run(tmp_path):
-    (tmp_path / ".lanedbinit").write_text("echo untrusted\n")
-    assert run("-batch", cwd=tmp_path, env={**os.environ, "HOME": str(tmp_path / "home")}).stdout == ""
+    (tmp_path / ".lanedbinit").write_text("print 6 * 7\n")
+    output = run("-batch", cwd=tmp_path, env={**os.environ, "HOME": str(tmp_path / "home")}).stdout
+    assert "auto-loading has been declined" in output and "= 42" not in output
 
 
 def test_a_windows_script_stops_at_its_first_error(tmp_path):

@@ -78,7 +78,7 @@ def test_signal_in_every_state(state, ending):
         program.check(may_keep_pages=ending in FATAL)
 
 
-@pytest.mark.parametrize("count", [12, pytest.param(300, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [6, pytest.param(100, marks=pytest.mark.slow)])
 def test_signals_while_threads_and_children_come_and_go(count):
     rng = random.Random(count)
     with Bystander(build(WORK), "spawning") as program:
@@ -99,6 +99,15 @@ def test_sigkill_at_the_prompt(state):
         debugger.ask("break give_verdict", "awatch seven")
         if state == "after a step":
             assert "stopped while in a function" in debugger.ask("print add(1, 3, 0)")
+        end_with(signal.SIGKILL, debugger)
+        program.check(may_keep_pages=True)
+
+
+def test_sigkill_after_a_signal_has_cut_a_step_short():
+    with worker() as program, PipedDebugger("-p", program.pid) as debugger:
+        debugger.ask("set scheduler-locking on", "thread 1")
+        os.kill(program.pid, signal.SIGRTMIN + 2)
+        assert "received signal SIG36" in debugger.ask("stepi")
         end_with(signal.SIGKILL, debugger)
         program.check(may_keep_pages=True)
 

@@ -200,7 +200,7 @@ def test_attach_and_detach_cycles(count):
         assert descriptors[-1] == descriptors[1]
 
 
-@pytest.mark.parametrize("blocked", ["none", "one", "all", "changed"])
+@pytest.mark.parametrize("blocked", ["none", "one", "all", "all but traps", "changed"])
 def test_bad_pointer_in_a_thread_that_blocks_faults(blocked):
     with PipedDebugger("--args", build("safety/blocked_faults.c"), blocked) as debugger:
         debugger.ask("handle SIGSEGV nostop noprint", "break visit if *pointer == 0")

@@ -17,7 +17,7 @@ namespace lanedb {
 namespace {
 
 constexpr std::array kCrashes = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, SIGABRT};
-// With the real-time signals, all others that kill and that the command line has no use for.
+// With the real-time signals, all others that kill and that nothing has claimed at the start.
 constexpr std::array kOtherEnds = {SIGALRM,   SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ,
                                    SIGVTALRM, SIGPROF, SIGIO,   SIGPWR,  SIGSTKFLT};
 constexpr unsigned kSecondsOfPatience = 10;

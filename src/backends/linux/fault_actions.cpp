@@ -79,12 +79,12 @@ bool FaultActions::restore(Tracee& tracee, Memory& memory, int signal) const {
   return transfer(tracee, memory, signal) == reset && transfer(tracee, memory, signal, known->second);
 }
 
-bool FaultActions::mend(Tracee& tracee, int signal, std::optional<std::uint64_t>& known_mask, Memory& memory,
+bool FaultActions::mend(Tracee& tracee, int signal, LastLook& last, Memory& memory,
                         const IsRaisedElsewhere& is_raised_elsewhere) {
   const std::uint64_t mask = tracee.signal_mask();
   const bool is_trap = signal == SIGTRAP, is_known = actions_.contains(signal);
   const bool was_ignored = is_known && actions_.at(signal).handler == kIgnore;
-  bool was_blocked = seems_to_have_blocked(mask, signal, known_mask);
+  bool was_blocked = seems_to_have_blocked(mask, signal, last.known_mask);
   bool is_whole = true;
 
   if ((is_trap && !(is_known && (was_blocked || was_ignored))) || forbids_system_calls(tracee.task())) {
@@ -92,15 +92,18 @@ bool FaultActions::mend(Tracee& tracee, int signal, std::optional<std::uint64_t>
   } else if ((signals_with_actions(tracee.task()) & bit_of(signal)) != 0) {
     // Another thread's turn may have put the handler back. A real fault would kill if it were wrongly
     // blocked.
-    was_blocked = is_trap && has_blocked_all(mask, signal, known_mask);
+    was_blocked =
+        is_trap && last.restorations != restorations_ && has_blocked_all(mask, signal, last.known_mask);
   } else if (restore(tracee, memory, signal)) {
+    restorations_ += is_trap ? 1 : 0;
     was_blocked = was_blocked || (!was_ignored && !is_raised_elsewhere(signal));
   } else {
     actions_.erase(signal);
     is_whole = !was_blocked || transfer(tracee, memory, signal).value_or(Action{}) == Action{};
   }
-  known_mask = was_blocked ? mask | bit_of(signal) : mask;
-  if (known_mask != mask) tracee.set_signal_mask(*known_mask);
+  last.known_mask = was_blocked ? mask | bit_of(signal) : mask;
+  if (last.known_mask != mask) tracee.set_signal_mask(*last.known_mask);
+  last.restorations = restorations_;
   return is_whole;
 }
 

@@ -23,12 +23,18 @@ class FaultActions {
   // `system_call` is the address of any `syscall` instruction; without it, no handler can be read or set.
   explicit FaultActions(std::optional<Pc> system_call = std::nullopt) : system_call_(system_call) {}
 
+  // At one thread.
+  struct LastLook {
+    std::optional<std::uint64_t> known_mask;  // of blocked signals
+    std::uint64_t restorations = 0;           // of handlers, for any thread, until then
+  };
+
   enum class Look { ForNewHandlers, AtAllHandlers };
   // These two may make the tracee run system calls, after which it cannot be handed a signal.
   void learn(Tracee& tracee, Memory& memory, Look look, const IsRaisedElsewhere& is_raised_elsewhere);
-  // For a tracee that has stopped with a signal of the debugger's making. `known_mask` is its mask as it was
-  // last seen, and is brought up to date. False if a handler has been lost for good.
-  bool mend(Tracee& tracee, int signal, std::optional<std::uint64_t>& known_mask, Memory& memory,
+  // For a tracee that has stopped with a signal of the debugger's making. False if a handler has been lost
+  // for good.
+  bool mend(Tracee& tracee, int signal, LastLook& last, Memory& memory,
             const IsRaisedElsewhere& is_raised_elsewhere);
   // The parts of that, which do not allocate. Each tells whether it has changed anything.
   bool restore(Tracee& tracee, Memory& memory, int signal) const;
@@ -47,6 +53,7 @@ class FaultActions {
                                  std::optional<Action> wanted = std::nullopt) const;
 
   std::optional<Pc> system_call_;
+  std::uint64_t restorations_ = 0;
   std::map<int, Action> actions_;  // those that are not the default
 };
 

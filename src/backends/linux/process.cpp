@@ -43,7 +43,7 @@ void Process::take_over(const Start& start) {
   load_program(start.stops.front().task, start.program);
   for (const Status& stop : start.stops) {
     Thread& thread = add_thread(stop.task, false);
-    unless_killed([&] { thread.known_mask = thread.tracee.signal_mask(); });
+    unless_killed([&] { thread.faults.known_mask = thread.tracee.signal_mask(); });
     handle(stop);
   }
   lend_terminal(false);

@@ -40,7 +40,7 @@ void Process::mend_after(int signal, Thread& thread) {
     FaultActions::mend_mask(thread.tracee, signal, std::nullopt);
     return;
   }
-  if (fault_actions_.mend(thread.tracee, signal, thread.known_mask, *memory_, raised_outside(thread))) return;
+  if (fault_actions_.mend(thread.tracee, signal, thread.faults, *memory_, raised_outside(thread))) return;
   announcements_.push_back(
       {std::nullopt,
        lanedb::Notice{
@@ -79,8 +79,7 @@ void Process::park() {
   for (auto& entry : threads_) {
     Thread& thread = entry.second;
     unless_killed([&] {
-      // One that has a signal to take must stay at the stop where it can be handed over.
-      if (!thread.state.signal) thread.tracee.make_ready();
+      thread.tracee.make_ready();
       // It could not return from a call that the debugger has made.
       if (!thread.calls.empty())
         thread.tracee.set_fallback(thread.calls.front().registers, thread.calls.front().extended_registers);
@@ -145,7 +144,7 @@ void Process::rescue_from_signal(Thread& thread) {
   }
   if (!is_ours) {
     thread.state.signal = info;
-  } else if (FaultActions::mend_mask(tracee, info.si_signo, thread.known_mask) || !is_trap) {
+  } else if (FaultActions::mend_mask(tracee, info.si_signo, thread.faults.known_mask) || !is_trap) {
     if (!thread.is_guest) fault_actions_.restore(tracee, *memory_, info.si_signo);
   }
 }

@@ -25,6 +25,7 @@ bool Process::collect_statuses() {
 }
 
 void Process::pause() {
+  const EndDeferral whole;
   std::vector<ThreadId> awaited;
   for (const auto& [id, thread] : threads_) {
     if (thread.tracee.is_stopped()) continue;

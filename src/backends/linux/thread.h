@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "backends/linux/fault_actions.h"
 #include "backends/linux/tracee.h"
 #include "target/target.h"
 
@@ -87,7 +88,7 @@ struct Thread {
   // As of its last stop.
   std::uint64_t thread_pointer = 0;
   long interrupted_call = -1;
-  std::optional<std::uint64_t> known_mask;  // of blocked signals, when it was last looked at
+  FaultActions::LastLook faults;
 
   bool is_stepping() const { return step && !step->is_suspended; }
 };

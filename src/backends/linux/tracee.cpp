@@ -26,6 +26,13 @@ constexpr std::size_t kLegacySaveArea = 512;
 constexpr std::uint64_t kFaults =
     bit_of(SIGTRAP) | bit_of(SIGSEGV) | bit_of(SIGBUS) | bit_of(SIGILL) | bit_of(SIGFPE) | bit_of(SIGSYS);
 
+// The instruction that has faulted will do so again, and with the details that a handler may need.
+bool comes_again(const siginfo_t& signal) {
+  const int number = signal.si_signo;
+  return signal.si_code > 0 &&
+         (number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE);
+}
+
 std::size_t debug_register_offset(int number) {
   return offsetof(user, u_debugreg) + sizeof(std::uint64_t) * static_cast<std::size_t>(number);
 }
@@ -95,7 +102,7 @@ void Tracee::detach(const siginfo_t* signal) {
   const bool is_handed_over = signal && can_take_signal();
   if (is_handed_over)
     ptrace(PTRACE_SETSIGINFO, task_, 0, signal);
-  else if (signal)
+  else if (signal && !comes_again(*signal))
     syscall(SYS_tkill, task_, signal->si_signo);
   if (ptrace(PTRACE_DETACH, task_, 0, is_handed_over ? signal->si_signo : 0) < 0)
     throw_system_error("ptrace");

@@ -24,6 +24,8 @@ static void* work(void* unused) {
   sigaddset(&wanted, SIGSEGV);
   if (strcmp(kind, "one") != 0)
     sigfillset(&wanted);
+  if (strcmp(kind, "all but traps") == 0)
+    sigdelset(&wanted, SIGTRAP);
   if (strcmp(kind, "changed") == 0)
     sigaction(SIGSEGV, &(struct sigaction){.sa_handler = on_signal_later, .sa_flags = SA_NODEFER}, NULL);
   if (strcmp(kind, "none") != 0)
