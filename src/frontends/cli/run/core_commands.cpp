@@ -55,7 +55,7 @@ void open_core(Session& session, Reporter& reporter, std::string_view arguments)
 void generate_core(Session& session, std::string_view arguments) {
   const Target* host = session.debugger.host().target();
   const std::string path = !arguments.empty()
-                               ? expand_rank(parse_path(arguments))
+                               ? file_to_write(parse_path(arguments), session.console)
                                : fmt::format("core.{}", host != nullptr ? host->info().pid : 0);
   session.console.flush();
   save_core_file(session.debugger, path);
