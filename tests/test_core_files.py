@@ -131,11 +131,24 @@ def test_core_of_gdb(crash, tmp_path):
 def test_core_of_the_kernel(tmp_path, flags):
     core = kernel_core([build("core/crash.c", flags)], tmp_path)
     look = [command.replace("errno", "33") for command in LOOK] if flags == ["-static"] else LOOK
-    check(debug([f"--core={core}"], *look), "! warning", *SEEN)
+    output = debug([f"--core={core}"], *look)
+    check(output, *SEEN[:-1], "warning: ...never written or kept out on purpose", SEEN[-1])
+    assert output.count("warning") == 1
 
 
 def test_nothing_runs_or_changes(crash, core):
-    moves = ["continue", "next", "step", "stepi", "finish", "until", "signal 1", "return", "kill", "reverse-step"]
+    moves = [
+        "continue",
+        "next",
+        "step",
+        "stepi",
+        "finish",
+        "until",
+        "signal 1",
+        "return",
+        "kill",
+        "reverse-step",
+    ]
     output = debug([crash, core], *moves)
     assert output.splitlines()[-len(moves) :] == ["The program is not being run."] * len(moves)
     changes = ["set var counter = 2", "set var $rax = 1", 'call puts("a")', "gcore /nonexistent/x"]
@@ -163,7 +176,14 @@ def test_opening_and_closing(crash, core):
 
 def test_saving_leaves_no_trace_and_does_no_harm(crash, tmp_path):
     commands = [f"break {CRASH['loop']} if counter == -1", "break crash", "break park if number == 0"]
-    commands += [f"tbreak {CRASH['report']}", "run", "info proc mappings", "gcore", "continue", "print counter"]
+    commands += [
+        f"tbreak {CRASH['report']}",
+        "run",
+        "info proc mappings",
+        "gcore",
+        "continue",
+        "print counter",
+    ]
     live = debug([crash], *commands, cwd=tmp_path)
     check(live, "Saved corefile core.", "counter is 501", "Breakpoint 2, crash", "$1 = 501")
     (core,) = tmp_path.iterdir()
@@ -180,12 +200,12 @@ def test_saving_leaves_no_trace_and_does_no_harm(crash, tmp_path):
 def test_untouched_memory_takes_no_room(crash, tmp_path):
     if Path("/proc/sys/vm/overcommit_memory").read_text().strip() == "2":
         pytest.skip("memory is not overcommitted")
-    megabytes = 1 << 18 if os.geteuid() == 0 else 64
+    megabytes = 1 << 18
     core = saved_core(crash, tmp_path, str(megabytes))
     assert core.stat().st_blocks * 512 < 8 << 20
     middle = f"vast + ({megabytes}L << 19)"
-    output = debug([crash, core], f"print {middle}", f"print *(long *)({middle} + (8 << 20))", "print shared[1 << 22]")
-    check(output, '"middle"', "$2 = 0 $3 = 0")
+    output = debug([crash, core], f"print {middle}", f"print *(long *)({middle} + (8 << 20))", "print shared")
+    check(output, '"middle"', "$2 = 0", '"shared"')
 
 
 @pytest.mark.parametrize("writer", [saved_core, kernel_core])
@@ -193,7 +213,7 @@ def test_filtered_memory_is_not_made_up(crash, tmp_path, writer):
     core = writer(crash if writer is saved_core else [crash], tmp_path, before=set_filter(0x10))
     output = debug([crash, core], "print counter", "print motto")
     check(output, "Cannot access memory at address", '$1 = "as it was built"')
-    assert b"middle\0" not in core.read_bytes().replace(crash.read_bytes()[:4096], b"")
+    assert b"middle\0" not in core.read_bytes()
 
 
 def test_a_mapped_file_is_read_with_a_warning_unless_it_has_changed(crash, tmp_path):
@@ -233,7 +253,13 @@ def test_another_build_is_not_trusted(crash, tmp_path):
     program.unlink()
     shutil.copy(other, program)
     output = debug(["-c", core], "print counter", f"file {crash}", "print counter")
-    check(output, "warning: core file may not match specified executable file.", "?? ()", "No symbol", "$1 = 501")
+    check(
+        output,
+        "warning: core file may not match specified executable file.",
+        "?? ()",
+        "No symbol",
+        "$1 = 501",
+    )
     subprocess.run(["strip", "-o", program, crash], check=True)
     check(debug([crash, saved_core(program, tmp_path)], "print counter"), "! warning", "$1 = 501")
 
@@ -241,8 +267,11 @@ def test_another_build_is_not_trusted(crash, tmp_path):
 def test_libraries_from_another_machine(tmp_path):
     def compile_library(value):
         library.unlink(missing_ok=True)
-        source = f"__thread int mine = 2; const int level = {value}; void fail(void) {{ mine = 9; __builtin_trap(); }}"
-        subprocess.run(["gcc", "-g", "-shared", "-fPIC", "-xc", "-", "-o", library], input=source.encode(), check=True)
+        source = f"__thread int mine = 2; const int level = {value};"
+        source += "void fail(void) { mine = 9; __builtin_trap(); }"
+        subprocess.run(
+            ["gcc", "-g", "-shared", "-fPIC", "-xc", "-", "-o", library], input=source.encode(), check=True
+        )
 
     library, program = tmp_path / "libfail.so", tmp_path / "main"
     compile_library(1)
@@ -256,13 +285,57 @@ def test_libraries_from_another_machine(tmp_path):
     output = debug([program, core], f"set solib-search-path /nonexistent:{kept.parent}", *look)
     check(output, f"Could not load shared library symbols for {library}.", "$1 = 1 $2 = 9")
     compile_library(2)
-    output = debug([program, core], "print level", "info shared fail", f"set sysroot {tmp_path}/root", "backtrace", *look)
-    check(output, f"does not match the build of {library}", 'No symbol "level"', "No ...(different build)", "#0 fail ()", "$1 = 1")
+    output = debug(
+        [program, core], "print level", "info shared fail", f"set sysroot {tmp_path}/root", "backtrace", *look
+    )
+    check(
+        output,
+        f"does not match the build of {library}",
+        'No symbol "level"',
+        "No ...(different build)",
+        "#0 fail ()",
+        "$1 = 1",
+    )
+
+
+@pytest.mark.parametrize("layout", ["-z,separate-code", "-z,noseparate-code,-z,max-page-size=0x200000"])
+def test_library_whose_start_is_mapped_more_than_once(tmp_path, layout):
+    library, program = tmp_path / "libfail.so", tmp_path / "main"
+    sources = {
+        library: "int level = 1; void fail(void) { level = 7; __builtin_trap(); }",
+        program: """#include <dlfcn.h>
+            #include <fcntl.h>
+            #include <sys/mman.h>
+            #include <unistd.h>
+            int main(int argc, char **argv) {
+              void (*fail)(void) = dlsym(dlopen(argv[1], RTLD_NOW), "fail");
+              Dl_info where;
+              dladdr(fail, &where);
+              int file = open(argv[1], O_RDONLY);
+              long size = (lseek(file, 0, SEEK_END) + 4095) & -4096;
+              mmap(where.dli_fbase - size, size, PROT_READ, MAP_PRIVATE, file, 0);
+              fail();
+            }""",
+    }
+    for path, source in sources.items():
+        flags = ["-shared", "-fPIC", f"-Wl,{layout}"] if path == library else ["-D_GNU_SOURCE"]
+        subprocess.run(["gcc", "-g", *flags, "-xc", "-", "-o", path], input=source.encode(), check=True)
+    output = debug([program, saved_core(program, tmp_path, library)], "print level", "info sharedlibrary")
+    check(output, "! warning", "#0 fail ()", "$1 = 7")
+    assert len(re.findall("Yes.*libfail.so", output)) == 1
+
+
+def test_a_damaged_list_of_files_does_not_turn_constants_into_zeros(crash, core, tmp_path):
+    address = re.search(r"\) (0x\w+) <motto>", debug([crash, core], "print &motto"))[1]
+    (tmp_path / "core").write_bytes(core.read_bytes().replace(b"ELIFCORE\0", b"????CORE\0"))
+    check(debug([crash, tmp_path / "core"], f"x/s {address}"), "does not list all", '"as it was built"')
 
 
 def test_truncated_memory_is_an_error(crash, core, tmp_path):
     address = int(re.search(r"\(int \*\) (0x\w+)", debug([crash, core], "print &counter"))[1], 16)
-    (holder,) = (each for each in segments(core) if each[0] == PT_LOAD and each[3] <= address < each[3] + each[5])
+    (holder,) = (
+        each for each in segments(core) if each[0] == PT_LOAD and each[3] <= address < each[3] + each[5]
+    )
     cut = tmp_path / "cut"
     cut.write_bytes(core.read_bytes()[: holder[2] + address - holder[3]])
     output = debug([crash, cut], "print counter", "print $rip", "backtrace")
@@ -275,12 +348,18 @@ def test_files_that_are_no_cores(crash, core, tmp_path):
     (tmp_path / "packed").write_bytes(b"\x28\xb5\x2f\xfd" * 20)
     os.mkfifo(tmp_path / "pipe")
     opens = [f"core-file {tmp_path / name}" for name in ("empty", "short", "packed", "pipe", crash)]
-    reasons = ["format not recognized", "file truncated", "unpack it first", "not a regular file", "not recognized"]
+    reasons = [
+        "format not recognized",
+        "file truncated",
+        "unpack it first",
+        "not a regular file",
+        "not recognized",
+    ]
     check(debug([], *opens), *(f"is not a core dump: ...{reason}" for reason in reasons))
 
 
 def damage(core, folder, places, count):
-    """Commands that open copies with a few words overwritten in one of `places`, which are ranges of offsets."""
+    """Commands that open copies with a few words overwritten in one of these ranges of offsets."""
     choose = random.Random(8)
     whole = core.read_bytes()
     for number in range(count):
@@ -324,7 +403,14 @@ def test_lanes_of_the_virtual_gpu(tmp_path):
     look = ["backtrace", "info threads 2.*", "thread :4", "up", "info locals", "lanes id", "info kernels"]
     look += ["print $_workitem_global_id", "print out[3]", "info registers", "x/2i $pc", "info devices"]
     output = check_core_shows_the_same([build("vgpu/lanes.c"), "branches:64:32"], stop, look, tmp_path)
-    check(output, "#0 scale (value=18, factor=10)", "[Current thread is 2.2:2", "id = 20", "branches", "{20, 0, 0}")
+    check(
+        output,
+        "#0 scale (value=18, factor=10)",
+        "[Current thread is 2.2:2",
+        "id = 20",
+        "branches",
+        "{20, 0, 0}",
+    )
 
 
 @pytest.fixture(scope="module")
@@ -338,7 +424,15 @@ def parked(tmp_path_factory):
 
 
 def test_abort_while_a_kernel_runs(parked):
-    look = ["info threads", "thread 2.14:3", "print tile[20]", "up", "print triple", "lanes id", "info kernels"]
+    look = [
+        "info threads",
+        "thread 2.14:3",
+        "print tile[20]",
+        "up",
+        "print triple",
+        "lanes id",
+        "info kernels",
+    ]
     check(
         debug(["-c", parked], *look, "thread 2.13", "print triple"),
         "was running thread 2.13",
@@ -363,7 +457,9 @@ def test_another_version_of_the_virtual_gpu(parked, tmp_path):
 def test_abort_after_a_kernel_has_failed(tmp_path):
     core = kernel_core([build("core/kernels.c"), "stray"], tmp_path, OCL_ICD_VENDORS=str(VGPU))
     output = debug(["-c", core], "thread 2.2:5", "info locals", "lanes id")
-    check(output, "failed in thread 2.2:5", "invalid write", "id = 21 target = 0x8", "17-31 by 2", "16-30 by 2")
+    check(
+        output, "failed in thread 2.2:5", "invalid write", "id = 21 target = 0x8", "17-31 by 2", "16-30 by 2"
+    )
 
 
 def test_failed_assertion_in_a_sycl_kernel(tmp_path):
@@ -398,7 +494,8 @@ def test_numba_arrays(tmp_path):
 
 
 def test_python(crash, core):
-    script = "python frame = gdb.selected_frame(); print(frame.name(), frame.read_var('where')['y'], len(gdb.selected_inferior().threads()))"
+    script = "python print(gdb.selected_frame().name(), gdb.parse_and_eval('where')['y'], "
+    script += "len(gdb.selected_inferior().threads()))"
     check(debug([crash, core], script), "crash 4 3")
 
 

@@ -69,7 +69,9 @@ class Server(ThreadingHTTPServer):
     def start(self, arguments, *commands):
         words = [word for command in commands for word in ("-ex", command)]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        return subprocess.Popen([LANEDB, "-nx", "-batch", *words, *arguments], env=self.environment, text=True, **pipes)
+        return subprocess.Popen(
+            [LANEDB, "-nx", "-batch", *words, *arguments], env=self.environment, text=True, **pipes
+        )
 
     def debug(self, arguments, *commands):
         return self.start(arguments, *commands).communicate(timeout=120)[0]
@@ -114,7 +116,13 @@ def test_nothing_is_asked_for_unless_the_user_says_so(server, app):
 
 def test_debug_files_dwz_files_and_sources(server, app):
     commands = [ON, "break main", "run", "next", "print box.width", "step", "print *shape"]
-    seen = ["struct shape box = {21, 3};", "$1 = 21", "return shape->width * 2;", "{width = 21, height = 3"]
+    seen = [
+        "Breakpoint 1, main () at",
+        "struct shape box = {21, 3};",
+        "$1 = 21",
+        "return shape->width * 2;",
+        "{width = 21, height = 3",
+    ]
     output = server.debug([app], *commands)
     check(output, f"Downloading ... separate debug info for {app}...", "source file", *seen)
     assert len(server.asked) == len(set(server.asked)) == 5
@@ -125,7 +133,13 @@ def test_debug_files_dwz_files_and_sources(server, app):
 
 def test_libraries_on_request(server, app):
     start = ["-iex", ON, "-iex", "set debuginfod verbose 0", app]
-    commands = ["start", "set breakpoint pending on", "break libidle.c:2", "sharedlibrary idle", "break measure"]
+    commands = [
+        "start",
+        "set breakpoint pending on",
+        "break libidle.c:2",
+        "sharedlibrary idle",
+        "break measure",
+    ]
     output = server.debug(start, *commands, "continue", "continue")
     check(output, "! Downloading", "pending", "libshape.c, line 4", "measure (shape=", "idle (count=0)")
 
@@ -142,8 +156,14 @@ def test_failures(server, app):
     wanted = f"/buildid/{build_id(app)}/debuginfo"
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        output = server.debug([app], f"set debuginfod urls http://127.0.0.1:{deaf.getsockname()[1]}", ON, "list main", "run")
-    check(output, "Download failed: Connection refused. Continuing without separate debug info", "exited with code")
+        output = server.debug(
+            [app], f"set debuginfod urls http://127.0.0.1:{deaf.getsockname()[1]}", ON, "list main", "run"
+        )
+    check(
+        output,
+        "Download failed: Connection refused. Continuing without separate debug info",
+        "exited with code",
+    )
     server.files[wanted] = server.files[f"/buildid/{build_id(app.parent / 'libidle.so')}/debuginfo"]
     check(server.debug([app], ON, "info line idle"), f"is not the debug information of {app}", "! libidle.c")
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/interrupt.h"
 #include "control/plans/run_until.h"
 #include "control/plans/step_instruction.h"
 #include "control/plans/step_out.h"
@@ -13,7 +14,9 @@
 #include "debugger/core_files.h"
 #include "debugger/debugger.h"
 #include "debugger/findings.h"
+#include "debugger/sources.h"
 #include "symbols/build_time.h"
+#include "symbols/elf/debuginfod.h"
 #include "target/calls.h"
 #include "target/core_file.h"
 #include "target/environment.h"
@@ -44,6 +47,18 @@ void require_usual_convention(const Debugger& debugger, const Focus& focus, Pc e
   const WorkItemAnswer answer = debugger.runtimes.work_item(debugger.frame(focus));
   if (answer.item || !answer.why_unknown.empty())
     throw Error(ErrorKind::Unsupported, "Cannot call {}: this runtime returns structs in its own way.", name);
+}
+
+// A download has lines of its own to say, which must not fall in the middle of the stop's report.
+void download_source_of(const Debugger& debugger, const Focus& focus) {
+  if (debuginfod().generation() == 0) return;
+  try {
+    const Frame* frame = debugger.find_frame(focus);
+    if (frame != nullptr && frame->place().line) debugger.sources().text(*frame->place().line->file);
+  } catch (const Error& error) {
+    // The report says what is missing, and the stop must be reported.
+    if (error.kind() == ErrorKind::Interrupted) request_interrupt();
+  }
 }
 
 }  // namespace
@@ -241,6 +256,7 @@ Stop Execution::go_to_end_of_history(bool is_present) {
 Stop Execution::arrive(Stop stop) {
   debugger_.set_focus(stop.focus);
   last_stop_ = stop;
+  download_source_of(debugger_, stop.focus);
   if (stop.reason != Stop::Reason::Exited) return stop;
   last_stop_.reset();
   debugger_.store.set_variable("_exitcode", stop.exit.signal == 0 ? make_int(stop.exit.code) : Value());

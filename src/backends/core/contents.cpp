@@ -21,7 +21,6 @@ namespace {
 // A file with holes can be of any size for nothing.
 constexpr std::uint64_t kMostSegments = 1 << 22;
 constexpr std::uint64_t kMostNoteBytes = std::uint64_t{1} << 30;
-constexpr std::size_t kLegacySaveArea = 512;
 
 std::string_view text_in(ByteView bytes) {
   const std::string_view all(reinterpret_cast<const char*>(bytes.data()), bytes.size());
@@ -53,6 +52,12 @@ class Reader {
     if (has_damaged_notes_)
       process_.warnings.push_back(
           fmt::format("\"{}\" has damaged notes. Some threads may be missing.", path_));
+    if (!has_all_files_) {
+      // What is not stored could no longer be told from zeros.
+      contents_.is_own = false;
+      process_.warnings.push_back(
+          fmt::format("\"{}\" does not list all of the files that were mapped.", path_));
+    }
     order_segments();
     if (contents_.pid == 0) contents_.pid = contents_.threads.front().task;
     if (!has_save_layout_)
@@ -158,7 +163,7 @@ class Reader {
       has_save_layout_ = true;
     }
     if ((type == NT_FPREGSET || type == NT_X86_XSTATE) && thread_ != nullptr &&
-        bytes.size() >= kLegacySaveArea && bytes.size() > thread_->extended_registers.size())
+        bytes.size() >= native::kFloatingPointSet && bytes.size() > thread_->extended_registers.size())
       thread_->extended_registers.assign(bytes.begin(), bytes.end());
   }
 
@@ -186,6 +191,7 @@ class Reader {
       if (entry.begin < entry.end && (files.empty() || files.back().range.end <= entry.begin))
         files.push_back({{entry.begin, entry.end}, entry.page * page_size, std::string(path)});
     }
+    has_all_files_ = process_.files.size() == count;
   }
 
   void take_own_note(CoreNote type, ByteView bytes) {
@@ -210,6 +216,7 @@ class Reader {
   std::uint64_t size_ = 0;
   std::uint64_t note_bytes_ = 0;
   StoredThread* thread_ = nullptr;  // whose notes these are
+  bool has_all_files_ = false;
   bool has_save_layout_ = false;
   bool has_damaged_notes_ = false;
 };

@@ -96,7 +96,15 @@ std::size_t Memory::read_part(std::uint64_t address, MutableByteView bytes, bool
 }
 
 std::size_t Memory::read_omitted(std::uint64_t address, MutableByteView bytes, const Segment* segment) const {
-  if (contents_.is_own ? segment == nullptr : segment != nullptr && segment->is_writable) return 0;
+  if (contents_.is_own && segment == nullptr) return 0;
+  if (!contents_.is_own && segment != nullptr && segment->is_writable) {
+    if (process_.warn && mapping_at(process_, address) == nullptr && !std::exchange(has_explained_gap_, true))
+      process_.warn(
+          fmt::format("the core file leaves out {:#x} to {:#x}. That memory was either never written or kept "
+                      "out on purpose.",
+                      segment->range.begin + segment->stored, segment->range.end));
+    return 0;
+  }
   if (contents_.is_own && mapping_at(process_, address) == nullptr) {
     std::fill(bytes.begin(), bytes.end(), 0);
     return bytes.size();

@@ -40,6 +40,7 @@ class Memory final : public native::ReadableMemory {
   const StoredProcess& process_;
   std::map<Pc, Backing> backings_;  // by their ends
   std::map<std::string, std::shared_ptr<File>> files_;
+  mutable bool has_explained_gap_ = false;
 };
 
 // Null if no file was mapped there.

@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <span>
 
 #include "backends/core/build.h"
+#include "backends/core/placement.h"
 #include "backends/linux/link_maps.h"
 #include "base/error.h"
 #include "base/interrupt.h"
@@ -19,36 +19,8 @@ namespace {
 using native::ElfView;
 using Match = Build::Match;
 
-constexpr std::string_view kDeleted = " (deleted)";
 constexpr std::size_t kMostNamedLibraries = 5;
 constexpr std::size_t kMostDynamicEntries = 4096;
-
-// The neighbouring mappings of one file: what loading it makes.
-struct Placed {
-  std::span<const CoreMapping> mappings;
-  bool is_module = false;
-  std::uint64_t link_map = 0;
-  std::string name{};  // the dynamic loader's
-
-  std::uint64_t start() const { return mappings.front().range.begin; }
-  std::string path() const {
-    const std::string& path = mappings.front().path;
-    return path.substr(0, path.size() - (path.ends_with(kDeleted) ? kDeleted.size() : 0));
-  }
-};
-
-std::vector<Placed> group_mappings(std::span<const CoreMapping> rest) {
-  std::vector<Placed> all;
-  while (!rest.empty()) {
-    std::size_t count = 1;
-    while (count < rest.size() && rest[count].path == rest[0].path && rest[0].offset == 0 &&
-           (rest[count].offset != 0 || rest[count - 1].offset == 0))
-      ++count;
-    all.push_back({rest.first(count)});
-    rest = rest.subspan(count);
-  }
-  return all;
-}
 
 struct Choice {
   std::string path;  // empty if no file will do
@@ -59,9 +31,10 @@ struct Choice {
 class Finder {
  public:
   Finder(const Contents& contents, StoredProcess& process, Memory& memory)
-      : contents_(contents), process_(process), memory_(memory), placed_(group_mappings(process.files)) {}
+      : contents_(contents), process_(process), memory_(memory) {}
 
   Modules find(const std::string& program) && {
+    placed_ = place_files(process_.files, memory_, program);
     add_executable(program);
     for (Placed* library : list_libraries()) add_library(*library);
     if (auto vdso = native::read_vdso(auxiliary(AT_SYSINFO_EHDR), memory_)) add(std::move(*vdso));
@@ -84,9 +57,8 @@ class Finder {
     const auto found = std::partition_point(placed_.begin(), placed_.end(), [&](const Placed& file) {
       return file.mappings.back().range.end <= address;
     });
-    return found != placed_.end() && found->start() <= address && found->mappings.front().offset == 0
-               ? &*found
-               : nullptr;
+    return found != placed_.end() && found->start() <= address && found->kind != Placed::Kind::Data ? &*found
+                                                                                                    : nullptr;
   }
 
   ModuleId add(ModuleImage image) {
@@ -103,6 +75,7 @@ class Finder {
     Choice choice;
     const auto accepts = [&](const std::string& path) {
       choice.match = build.compare(path);
+      if (file.kind == Placed::Kind::Misfit) choice.match = std::min(choice.match, Match::Different);
       if (choice.match == Match::Different && choice.rejected.empty()) choice.rejected = path;
       if (choice.match >= Match::Plausible) choice.path = path;
       return !choice.path.empty();
@@ -225,11 +198,9 @@ class Finder {
     return libraries;
   }
 
-  // A library that is merely mapped for reading is in one piece.
-  bool looks_loaded(const Placed& file) const {
-    if (file.mappings.size() < 2) return false;
-    const Build build(memory_, file.start());
-    return build.is_elf().value_or(contains(base_name(file.path()), ".so"));
+  static bool looks_loaded(const Placed& file) {
+    return file.kind == Placed::Kind::Misfit ? contains(base_name(file.path()), ".so")
+                                             : file.kind == Placed::Kind::Loaded;
   }
 
   void add_library(Placed& file) {
@@ -251,7 +222,7 @@ class Finder {
 
   void add_data_file(const Placed& file) {
     for (const CoreMapping& mapping : file.mappings)
-      if (!mapping.path.ends_with(kDeleted))
+      if (!mapping.path.ends_with(native::kDeleted))
         memory_.add_file(mapping.range, places_of_core_library(mapping.path).front(), mapping.offset, false);
   }
 

@@ -16,7 +16,6 @@
 namespace lanedb::native {
 namespace {
 
-constexpr std::size_t kLegacySaveArea = 512;
 constexpr std::uint64_t kChunk = 1 << 20;
 // For the segments that unreadable pages add to those that were planned.
 constexpr std::size_t kSpareSegments = 32;
@@ -90,8 +89,8 @@ void add_status(Notes& notes, const DumpedThread& thread, const prpsinfo_t& proc
 
 void add_rest_of_thread(Notes& notes, const DumpedThread& thread) {
   const ByteView area = thread.extended_registers;
-  notes.add("CORE", NT_FPREGSET, area.first(std::min(area.size(), kLegacySaveArea)));
-  if (area.size() > kLegacySaveArea) notes.add("LINUX", NT_X86_XSTATE, make_portable(area).bytes);
+  notes.add("CORE", NT_FPREGSET, area.first(std::min(area.size(), kFloatingPointSet)));
+  if (area.size() > kFloatingPointSet) notes.add("LINUX", NT_X86_XSTATE, make_portable(area).bytes);
   notes.add(CoreNote::ThreadName, bytes_in(trim(read_file(proc_path(thread.task, "comm")))));
   if (!thread.kept_registers.empty()) notes.add(CoreNote::KeptRegisters, thread.kept_registers);
 }
@@ -120,7 +119,7 @@ Notes make_notes(const CoreRequest& request, pid_t pid, const std::vector<Dumped
     add_status(notes, thread, process, request.signal);
     add_rest_of_thread(notes, thread);
   }
-  if (first.extended_registers.size() > kLegacySaveArea)
+  if (first.extended_registers.size() > kFloatingPointSet)
     notes.add("LINUX", kSaveLayoutNote, bytes_in(make_portable(first.extended_registers).components));
   notes.add(CoreNote::Version, view_of(kCoreVersion));
   for (const auto& [type, contents] : request.notes) notes.add(type, contents);

@@ -12,6 +12,10 @@ constexpr std::string_view kOwnNoteName = "LANEDB";
 constexpr std::uint32_t kCoreVersion = 1;
 
 constexpr std::uint64_t kCorePage = 4096;
+// What an XSAVE area starts with, and NT_FPREGSET is.
+constexpr std::size_t kFloatingPointSet = 512;
+// What the kernel adds to the path of a mapped file that has none any more.
+constexpr std::string_view kDeleted = " (deleted)";
 
 // NT_X86_XSAVE_LAYOUT, from Linux 6.12: an entry for each component of the XSAVE area after the first two.
 constexpr std::uint32_t kSaveLayoutNote = 0x205;

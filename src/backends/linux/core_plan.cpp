@@ -8,6 +8,7 @@
 #include <array>
 #include <cerrno>
 #include <cstdlib>
+#include <optional>
 
 #include "backends/linux/core_format.h"
 #include "base/error.h"
@@ -32,6 +33,8 @@ constexpr std::uint64_t kDefaultFilter = 0x33;
 constexpr std::uint64_t kShortestGap = 256 << 10;
 // Up to this size a file's data is stored whole, so that it can be read where the file is missing.
 constexpr std::uint64_t kLargestWholeData = 16 << 20;
+// How much shared memory saving may make the process allocate, where the holes in it cannot be found.
+constexpr std::uint64_t kMostFilledHoles = 256 << 20;
 
 using Runs = std::vector<PcRange>;
 
@@ -39,10 +42,11 @@ struct Region : CoreMapping {
   std::string permissions;
   std::string traits;  // VmFlags, with a blank on each side of each
   bool has_own_pages = false;
+  std::uint64_t resident = 0;  // in bytes
 
   bool has(std::string_view trait) const { return contains(traits, fmt::format(" {} ", trait)); }
   bool has_file() const { return path.starts_with('/') && path != "/dev/zero"; }
-  bool is_deleted() const { return path.ends_with(" (deleted)"); }
+  bool is_deleted() const { return path.ends_with(kDeleted); }
   bool is_shared() const { return permissions.ends_with('s'); }
   bool permits(char letter) const { return permissions.find(letter) != std::string::npos; }
   // Reading a device's memory can have effects.
@@ -72,6 +76,8 @@ std::vector<Region> list_regions(pid_t task) {
       region.path = line;
     } else if (first == "VmFlags:") {
       regions.back().traits = fmt::format(" {} ", line);
+    } else if (first == "Rss:") {
+      regions.back().resident = static_cast<std::uint64_t>(parse_integer(take_word(line)).value_or(0)) << 10;
     } else if (first == "Anonymous:" || first == "Swap:" || first == "Private_Hugetlb:" ||
                first == "Shared_Hugetlb:") {
       regions.back().has_own_pages |= take_word(line) != "0";
@@ -88,10 +94,12 @@ void add_run(Runs& runs, PcRange run, std::uint64_t shortest_gap) {
     runs.push_back(run);
 }
 
-// Finds the pages of a private mapping that the process has made its own.
+// Finds the pages that the process has made its own, or with `counts_shared`, all that it has in use.
 class PageMap {
  public:
-  explicit PageMap(pid_t task) : file_(open(proc_path(task, "pagemap").c_str(), O_RDONLY | O_CLOEXEC)) {}
+  explicit PageMap(pid_t task, bool counts_shared = false)
+      : file_(open(proc_path(task, "pagemap").c_str(), O_RDONLY | O_CLOEXEC)),
+        counts_shared_(counts_shared) {}
 
   Runs own_pages(PcRange range, std::uint64_t shortest_gap) const {
     Runs runs;
@@ -119,8 +127,8 @@ class PageMap {
                       .end = range.end,
                       .found = reinterpret_cast<std::uint64_t>(found.data()),
                       .room = found.size(),
-                      .inverted = kFile,
-                      .all_of = kFile,
+                      .inverted = counts_shared_ ? 0 : kFile,
+                      .all_of = counts_shared_ ? 0 : kFile,
                       .any_of = kPresent | kSwapped};
       const int count = ioctl(file_.get(), _IOWR('f', 16, Request), &request);
       if (count < 0 || request.walk_end <= at) return false;
@@ -143,7 +151,8 @@ class PageMap {
       for (const std::uint64_t entry : entries) {
         const bool is_present_or_swapped = entry >> 62 != 0;
         const bool is_files = (entry >> 61 & 1) != 0;
-        if (is_present_or_swapped && !is_files) add_run(runs, {at, at + kCorePage}, shortest_gap);
+        if (is_present_or_swapped && (counts_shared_ || !is_files))
+          add_run(runs, {at, at + kCorePage}, shortest_gap);
         at += kCorePage;
       }
     }
@@ -151,6 +160,7 @@ class PageMap {
   }
 
   FileDescriptor file_;
+  bool counts_shared_;
 };
 
 class Planner {
@@ -209,14 +219,20 @@ class Planner {
 
   void add_shared(const Region& region) {
     const bool is_memory = region.is_deleted() || !region.has_file();
-    if (wants(region.has("ht") ? kSharedHuge : is_memory ? kSharedMemory : kSharedFile))
-      store(region, is_memory ? written_pages(region) : Runs{region.range}, true, is_memory);
-    else if (!is_memory && !region.permits('w'))
-      store(region, {});
+    if (!wants(region.has("ht") ? kSharedHuge : is_memory ? kSharedMemory : kSharedFile)) {
+      if (!is_memory && !region.permits('w')) store(region, {});
+    } else if (const std::optional<Runs> written = is_memory ? written_pages(region) : std::nullopt) {
+      store(region, *written, true, true);
+    } else if (is_memory && region.range.end - region.range.begin > region.resident + kMostFilledHoles &&
+               !region.has("ht")) {
+      store(region, PageMap(task_, true).own_pages(region.range, 0), false);
+    } else {
+      store(region, {region.range});
+    }
   }
 
   // Reading a hole in shared memory would fill it. Only a privileged debugger can ask where they are.
-  Runs written_pages(const Region& region) const {
+  std::optional<Runs> written_pages(const Region& region) const {
     const PcRange range = region.range;
     const std::string link = proc_path(task_, fmt::format("map_files/{:x}-{:x}", range.begin, range.end));
     const FileDescriptor file(open(link.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
@@ -226,7 +242,7 @@ class Planner {
       const off_t data = lseek(file.get(), static_cast<off_t>(at - shift), SEEK_DATA);
       if (data < 0 ? errno == ENXIO : shift + data >= range.end) break;
       const off_t hole = data < 0 ? -1 : lseek(file.get(), data, SEEK_HOLE);
-      if (hole <= data) return {range};
+      if (hole <= data) return std::nullopt;
       add_run(runs,
               {(shift + data) & -kCorePage, std::min((shift + hole + kCorePage - 1) & -kCorePage, range.end)},
               0);

@@ -126,8 +126,10 @@ class StoredHost final : public StoredTarget<ForwardingTarget>, public StoredPro
       device_fault = SignalReceived{.detail = message + '.', .lanes = lanes};
       device_fault->detail[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(message[0])));
     } else if (engine.has_failed()) {
-      notice_ = fmt::format("[The virtual GPU's last kernel failed in thread 2.{}:{}, at {}]", record.id,
-                            lanes.lowest(), message);
+      notice_ = fmt::format(
+          "[The virtual GPU's last kernel failed in thread 2.{}:{}, at {}]\n"
+          "[Its lanes are as they were then, but the host may have changed its buffers since]",
+          record.id, lanes.lowest(), message);
     }
   }
 
