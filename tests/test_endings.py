@@ -76,6 +76,8 @@ def test_signal_in_every_state(state, ending):
         reach(state, debugger, program)
         end_with(ending, debugger)
         program.check(may_keep_pages=ending in FATAL)
+        if state == "compiled" and ending in REQUESTS:
+            assert "SIGINT" not in debugger.until("[lanedb has been told to end]")
 
 
 @pytest.mark.parametrize("count", [6, pytest.param(100, marks=pytest.mark.slow)])
@@ -292,8 +294,10 @@ def test_program_that_was_stopped_stays_so():
 def test_sigterm_ends_a_debugger_that_is_stuck():
     with worker() as program, PipedDebugger("-p", program.pid) as debugger:
         debugger.ask("break add", "continue")
-        debugger.send("python", "import signal", "print('stuck', flush=True)", "while True:")
-        debugger.send("  try: signal.pause()", "  except BaseException: pass", "end")
+        debugger.send("python", "import signal", "while True:")
+        debugger.send(
+            "  try: print('stuck', flush=True); signal.pause()", "  except BaseException: pass", "end"
+        )
         debugger.until("stuck")
         debugger.process.terminate()
         assert debugger.wait() == -signal.SIGTERM

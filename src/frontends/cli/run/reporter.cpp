@@ -9,6 +9,7 @@
 #include "frontends/cli/check/commands.h"
 #include "frontends/cli/interpreter/rank.h"
 #include "frontends/cli/interpreter/scripting.h"
+#include "frontends/cli/interpreter/signals.h"
 #include "frontends/cli/run/breakpoint_text.h"
 #include "frontends/cli/run/run_listener.h"
 #include "frontends/cli/view/frame_text.h"
@@ -103,6 +104,8 @@ void Reporter::run_command_lists() {
 }
 
 void Reporter::print_stop(const Stop& stop, const Focus& before, bool is_last) {
+  if (stop.reason == Stop::Reason::Interrupted && termination_requested())
+    return session_.console.notice("\n[lanedb has been told to end]");
   print_step_notes(stop);
   if (stop.reason == Stop::Reason::Exited) return print_exit(stop);
   if (stop.reason == Stop::Reason::CallReturned) return;
