@@ -51,9 +51,7 @@ def debug_build_of_lanedb() -> Program:
     """Built once from a copy of the tree: any version of lanedb is a large program."""
     home = BUILT / "lanedb-debug"
     if not (home / "build").exists():
-        for name in ("cmake", "src", "device"):
-            shutil.copytree(ROOT / name, home / name, dirs_exist_ok=True)
-        shutil.copy(ROOT / "CMakeLists.txt", home)
+        shutil.copytree(ROOT, home, ignore=shutil.ignore_patterns("build", ".*"), dirs_exist_ok=True)
     if not (home / "build/bin/lanedb").exists():
         print(f"Building lanedb with -g in {home}, which takes some minutes", file=sys.stderr)
         for command in ("-B build -G Ninja -DCMAKE_BUILD_TYPE=Debug", "--build build --target lanedb"):
