@@ -118,7 +118,8 @@ void talk_dap(const std::string& input) {
 std::vector<std::string> framing_seeds() {
   const std::string pause = framed("pause {}");
   return {pause + framed("threads {}"), "Content-Type: x\r\n" + pause + "\r\njunk\r\n\r\n" + pause,
-          "\xEF\xBB\xBF" + pause + "content-length: 99999999999\r\n\r\n{}"};
+          "\xEF\xBB\xBF" + pause + "\r\n\xEF\xBB\xBF\xEF\xBB\xBF" + pause +
+              "content-length: 99999999999\r\n\r\n{}"};
 }
 
 }  // namespace

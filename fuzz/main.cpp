@@ -68,8 +68,8 @@ void initialize(int& count, char**& words) {
   // The editors' servers take over the standard streams, so libFuzzer must report on copies. With this many
   // edges, its entropic schedule would cost ten times as much as the targets.
   static std::vector<std::string> arguments = {
-      words[0],      "-close_fd_mask=3",     "-entropic=0",       "-detect_leaks=0",
-      "-timeout=60", "-malloc_limit_mb=256", "-rss_limit_mb=4096"};
+      words[0],          "-close_fd_mask=3", "-entropic=0",          "-print_funcs=0",
+      "-detect_leaks=0", "-timeout=60",      "-malloc_limit_mb=256", "-rss_limit_mb=4096"};
   for (const std::string word : std::span(words + 2, words + count))
     arguments.push_back(word.starts_with('-') ? word : std::filesystem::absolute(word).string());
   static std::vector<char*> pointers;

@@ -40,8 +40,8 @@ std::optional<Message> Wire::take_message(std::string& input) {
   input.erase(0, discarded);
   to_discard_ -= discarded;
   if (is_lost_) return skip_to_header(input);
-  editor::drop_byte_order_mark(input);
-  input.erase(0, input.find_first_not_of("\r\n"));
+  // Line ends and byte-order marks may stand before a header.
+  input.erase(0, input.find_first_not_of("\r\n\xEF\xBB\xBF"));
   const std::size_t end = std::string_view(input).substr(0, kLongestHeader).find("\r\n\r\n");
   if (end == std::string::npos && input.size() < kLongestHeader) return std::nullopt;
   const std::optional<std::int64_t> length =
