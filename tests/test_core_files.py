@@ -13,7 +13,7 @@ import pytest
 from harness.dap import DapClient
 from harness.drivers import POCL
 from harness.mi import MiClient
-from harness.toolchains import LANEDB, PROGRAMS, VGPU, build, markers, toolchain
+from harness.toolchains import LANEDB, PROGRAMS, ROOT, VGPU, build, markers, toolchain
 from harness.transcript import check
 
 CRASH = markers(PROGRAMS / "core/crash.c")
@@ -133,7 +133,12 @@ def test_core_of_the_kernel(tmp_path, flags):
     look = [command.replace("errno", "33") for command in LOOK] if flags == ["-static"] else LOOK
     output = debug([f"--core={core}"], *look)
     check(output, *SEEN[:-1], "warning: ...never written or kept out on purpose", SEEN[-1])
-    assert output.count("warning") == 1
+    assert output.count("warning") == 1 + ("does not say which build" in output) == 1 + ("-no-pie" in flags)
+
+
+def test_signal_information_of_a_live_thread(crash):
+    commands = ["run", "print $_siginfo._sifields._sigfault.si_addr", "thread 2", "print $_siginfo"]
+    check(debug([crash], *commands), "$1 = (void *) 0x10", "$2 = void")
 
 
 def test_nothing_runs_or_changes(crash, core):
@@ -223,7 +228,7 @@ def test_a_mapped_file_is_read_with_a_warning_unless_it_has_changed(crash, tmp_p
     check(debug([crash, core], "print mapped"), f"warning: the core file leaves out {data}", '"first"')
     data.write_text("later")
     os.utime(data, (0, core.stat().st_mtime + 5))
-    check(debug([crash, core], "print mapped"), "Cannot access memory", "! later")
+    check(debug([crash, core], "print mapped"), "has changed since", "Cannot access memory", "! later")
     # The mapping is longer than its file.
     whole = saved_core(crash, tmp_path, "4", data, before=set_filter(0x37))
     data.unlink()
@@ -411,6 +416,16 @@ def test_lanes_of_the_virtual_gpu(tmp_path):
         "branches",
         "{20, 0, 0}",
     )
+
+
+def test_a_kernel_that_has_been_edited_since(tmp_path):
+    examples = Path(shutil.copytree(ROOT / "examples", tmp_path / "examples"))
+    subprocess.run(["gcc", "-g", "blur.c", "-o", "blur", "-lOpenCL"], cwd=examples, check=True)
+    debug(["blur"], "set breakpoint pending on", "break blur", "run blur.cl gpu", "gcore saved", cwd=examples)
+    check(debug(["blur", "saved"], cwd=examples), "! warning", "#0 blur (")
+    (examples / "blur.cl").write_text("// new\n" + (examples / "blur.cl").read_text())
+    shutil.copyfile(examples / "saved", examples / "copy")
+    check(debug(["blur", "copy"], cwd=examples), "warning: Source file has changed")
 
 
 @pytest.fixture(scope="module")

@@ -84,9 +84,12 @@ void save_core_file(Debugger& debugger, const std::string& path) {
   }
 }
 
-Value signal_information(const StoredProcess& process) {
+Value signal_information(Target& target, ThreadId thread) {
   static const Type& type = make_signal_information_type();
-  return process.signal_info.empty() ? Value() : Value::of(type, process.signal_info);
+  const StoredProcess* core = stored_process(&target);
+  Bytes bytes = core != nullptr && thread == ThreadId{1} ? core->signal_info : Bytes();
+  if (CoreWriter* process = target.core_writer()) bytes = process->signal_info(thread);
+  return bytes.empty() ? Value() : Value::of(type, std::move(bytes));
 }
 
 }  // namespace lanedb

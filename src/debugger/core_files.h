@@ -2,9 +2,12 @@
 
 #include <string>
 
+#include "base/ids.h"
+
 namespace lanedb {
 
 class Debugger;
+class Target;
 class Value;
 struct StoredProcess;
 
@@ -14,7 +17,7 @@ StoredProcess* open_core_file(const Debugger& debugger);
 // Saves the stopped program. The file opens with the selection that the user has now.
 void save_core_file(Debugger& debugger, const std::string& path);
 
-// What the kernel said of the signal, as GDB's `$_siginfo`; void if the core file does not have it.
-Value signal_information(const StoredProcess& process);
+// What the kernel said of a thread's signal, as GDB's `$_siginfo`; void if it has none.
+Value signal_information(Target& target, ThreadId thread);
 
 }  // namespace lanedb

@@ -118,7 +118,6 @@ void Execution::open_core(const std::string& path) {
   adopt(std::move(target));
   if (const std::optional<LaneRef> lane = process.device_lane)
     debugger_.set_focus({debugger_.inferiors().back()->number(), lane->thread, lane->lane});
-  debugger_.store.set_variable("_siginfo", signal_information(process));
   debugger_.store.set_variable("_exitcode", Value());
   debugger_.store.set_variable("_exitsignal", process.signal != 0 ? make_int(process.signal) : Value());
 }
@@ -145,7 +144,6 @@ void Execution::end(Coordinator::Ending how) {
   last_stop_.reset();
   debugger_.set_focus({});
   if (!was_core) return;
-  debugger_.store.set_variable("_siginfo", Value());
   // The core file's modules may be another machine's, or have been distrusted.
   const std::string program = debugger_.program();
   try {

@@ -23,6 +23,7 @@ enum class CoreNote : std::uint32_t {
   KeptRegisters,         // 64 bits for each of x86::kKeptRegisters
   DeviceLane,            // 64 bits each: the thread and the lane of the virtual GPU that were selected
   DevicePcs,             // pairs of 64 bits: a thread of the virtual GPU, and the PC that it was shown at
+  Time,                  // 64 bits: when the file was written, in nanoseconds since 1970
 };
 
 struct CoreRequest {
@@ -38,6 +39,8 @@ class CoreWriter {
   virtual ~CoreWriter() = default;
   // Everything must be stopped. The file appears whole or not at all, also after Ctrl-C.
   virtual void save_core(const CoreRequest& request) = 0;
+  // What a core file would say of the signal that a stopped thread has received: a siginfo_t, or nothing.
+  virtual Bytes signal_info(ThreadId /*thread*/) { return {}; }
 };
 
 struct CoreMapping {
@@ -51,6 +54,7 @@ struct StoredProcess {
   virtual ~StoredProcess() = default;
 
   std::string command_line;
+  std::int64_t written = 0;        // in nanoseconds since 1970; too late if it is the time of a copy
   bool has_named_program = false;  // or else the file names it
   int signal = 0;
   Bytes signal_info;  // a siginfo_t, or empty

@@ -14,6 +14,7 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "symbols/build_time.h"
 
 namespace lanedb::core {
 namespace {
@@ -76,7 +77,7 @@ class Reader {
     if (!contents_.file || fstat(contents_.file.get(), &status) != 0) throw_system_error(path_);
     if (!S_ISREG(status.st_mode)) reject("not a regular file");
     size_ = static_cast<std::uint64_t>(status.st_size);
-    contents_.modified = status.st_mtime;
+    process_.written = modification_time(path_);
   }
 
   Bytes read_part(std::uint64_t offset, std::uint64_t size) const {
@@ -199,6 +200,8 @@ class Reader {
       if (thread_ != nullptr && type == CoreNote::ThreadName) thread_->name = text_in(bytes);
       if (thread_ != nullptr && type == CoreNote::KeptRegisters)
         thread_->kept_registers.assign(bytes.begin(), bytes.end());
+    } else if (type == CoreNote::Time) {
+      process_.written = load<std::int64_t>(bytes);
     } else if (type != CoreNote::Version) {
       process_.notes[type].assign(bytes.begin(), bytes.end());
     } else if (const auto version = load<std::uint32_t>(bytes); version == native::kCoreVersion) {

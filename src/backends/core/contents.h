@@ -31,7 +31,6 @@ struct StoredThread {
 // The headers and notes of a core file, of which nothing is trusted to be in range.
 struct Contents {
   native::FileDescriptor file;
-  std::int64_t modified = 0;          // in seconds
   std::vector<Segment> segments;      // ascending, and apart
   std::vector<StoredThread> threads;  // never empty
   int pid = 0;

@@ -8,6 +8,8 @@
 #include <optional>
 #include <tuple>
 
+#include "symbols/build_time.h"
+
 namespace lanedb::core {
 namespace {
 
@@ -36,6 +38,7 @@ struct Memory::File {
   std::string path;
   struct stat status {};
   bool is_checked = false;
+  bool is_newer = false;
   native::FileDescriptor descriptor{};
 
   void open_once() {
@@ -59,13 +62,14 @@ const CoreMapping* mapping_at(const StoredProcess& process, std::uint64_t addres
 void Memory::add_file(PcRange range, const std::string& path, std::uint64_t offset, bool is_checked) {
   std::shared_ptr<File>& file = files_[path];
   if (!file) {
-    file = std::make_shared<File>(File{.path = path, .is_checked = is_checked});
+    file =
+        std::make_shared<File>(File{.path = path,
+                                    .is_checked = is_checked,
+                                    .is_newer = !is_checked && modification_time(path) > process_.written});
     stat(path.c_str(), &file->status);
     if (is_checked && files_.size() <= kMostHeldFiles) file->open_once();
   }
-  if (range.begin < range.end && S_ISREG(file->status.st_mode) &&
-      (is_checked || file->status.st_mtime <= contents_.modified))
-    backings_[range.end] = {range, offset, file};
+  if (range.begin < range.end && S_ISREG(file->status.st_mode)) backings_[range.end] = {range, offset, file};
 }
 
 std::size_t Memory::read(std::uint64_t address, MutableByteView bytes) const {
@@ -112,6 +116,11 @@ std::size_t Memory::read_omitted(std::uint64_t address, MutableByteView bytes, c
   const auto found = backings_.upper_bound(address);
   if (found == backings_.end() || !found->second.range.contains(address)) return 0;
   const auto& [range, offset, file] = found->second;
+  if (file->is_newer) {
+    if (process_.warn && !std::exchange(file->is_checked, true))
+      process_.warn(fmt::format("the core file leaves out {}, which has changed since.", file->path));
+    return 0;
+  }
   const std::size_t count = file->read(offset + (address - range.begin), clip(bytes, range.end - address));
   if (count != 0 && process_.warn && !std::exchange(file->is_checked, true))
     process_.warn(fmt::format("the core file leaves out {}, so that is read as it is now.", file->path));

@@ -1,7 +1,5 @@
 #include "backends/core/modules.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 
 #include "backends/core/build.h"
@@ -10,8 +8,10 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "symbols/build_time.h"
 #include "symbols/elf/debug_file.h"
 #include "symbols/elf/debuginfod.h"
+#include "symbols/module.h"
 
 namespace lanedb::core {
 namespace {
@@ -96,11 +96,17 @@ class Finder {
     const native::MappedFile mapped(choice.path);
     const std::uint64_t bias = file.start() - (ElfView(mapped.bytes()).extent(0).begin & -native::kCorePage);
     modules_.link_maps[use_file(choice.path, kind, bias)] = file.link_map;
-    struct stat status {};
-    if (choice.match == Match::Plausible && stat(choice.path.c_str(), &status) == 0 &&
-        status.st_mtime > contents_.modified)
-      warn(kind == ModuleKind::Executable ? "exec file is newer than core file."
-                                          : fmt::format("{} is newer than the core file.", choice.path));
+    if (choice.match != Match::Plausible) return;
+    // Only our own files say when they were written, and copying one changes its date.
+    if (modification_time(choice.path) <= process_.written) {
+      const ModuleImage& image = modules_.images.back();
+      if (!contents_.is_own && std::ranges::count(unchecked_, base_name(choice.path)) == 0 &&
+          Module(image).has_debug_info())
+        unchecked_.emplace_back(base_name(choice.path));
+      return;
+    }
+    warn(kind == ModuleKind::Executable ? "exec file is newer than core file."
+                                        : fmt::format("{} is newer than the core file.", choice.path));
   }
 
   ModuleId use_file(const std::string& path, ModuleKind kind, std::uint64_t bias) {
@@ -137,7 +143,7 @@ class Finder {
           choice.path.empty() ? "it is not used" : fmt::format("{} is used instead", choice.path)));
     else if (choice.path.empty())
       warn(fmt::format("Can't open file {}, the core file's program. Name it with \"file\".", file->path()));
-    if (!choice.path.empty() && !build.is_elf()) unchecked_.push_back(choice.path);
+    if (!choice.path.empty() && !build.is_elf()) unchecked_.emplace_back(base_name(choice.path));
     add_file_module(*file, ModuleKind::Executable, choice);
     find_rendezvous(*file);
   }
@@ -209,7 +215,7 @@ class Finder {
     const Choice choice = choose(file, build, {});
     if (choice.path.empty() && choice.rejected.empty()) missing_.push_back(file.path());
     if (choice.path.empty() && !choice.rejected.empty()) different_.push_back(choice.rejected);
-    if (!choice.path.empty() && !build.is_elf()) unchecked_.push_back(choice.path);
+    if (!choice.path.empty() && !build.is_elf()) unchecked_.emplace_back(base_name(choice.path));
     add_file_module(file, ModuleKind::Library, choice);
   }
 
@@ -241,7 +247,10 @@ class Finder {
       warn(fmt::format("the core file does not match the build of {}, which {} not used.\n{}",
                        some_of(different_), different_.size() == 1 ? "is" : "are", kAdvice));
     if (!unchecked_.empty())
-      warn(fmt::format("the core file does not say which build it had of {}.", some_of(unchecked_)));
+      warn(
+          fmt::format("the core file does not say which build it had of {}. Values may be wrong if that has "
+                      "been rebuilt.",
+                      some_of(unchecked_)));
   }
 
   const Contents& contents_;

@@ -4,6 +4,7 @@
 #include <sys/procfs.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
 
 #include "backends/linux/core_format.h"
@@ -121,6 +122,8 @@ Notes make_notes(const CoreRequest& request, pid_t pid, const std::vector<Dumped
   }
   if (first.extended_registers.size() > kFloatingPointSet)
     notes.add("LINUX", kSaveLayoutNote, bytes_in(make_portable(first.extended_registers).components));
+  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
+  notes.add(CoreNote::Time, view_of(std::int64_t{now.count()}));
   notes.add(CoreNote::Version, view_of(kCoreVersion));
   for (const auto& [type, contents] : request.notes) notes.add(type, contents);
   return notes;

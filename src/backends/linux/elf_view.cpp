@@ -1,27 +1,25 @@
 #include "backends/linux/elf_view.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <cstring>
 
 #include "backends/linux/files.h"
+#include "base/error.h"
 
 namespace lanedb::native {
 
 MappedFile::MappedFile(const std::string& path) {
   const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status {};
-  if (!file || fstat(file.get(), &status) != 0) return;
-  const auto size = static_cast<std::size_t>(status.st_size);
-  const void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
-  if (start != MAP_FAILED) bytes_ = {static_cast<const std::uint8_t*>(start), size};
-}
-
-MappedFile::~MappedFile() {
-  if (!bytes_.empty()) munmap(const_cast<std::uint8_t*>(bytes_.data()), bytes_.size());
+  if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) return;
+  try {
+    mapping_.emplace(file.get(), static_cast<std::size_t>(status.st_size), path);
+  } catch (const Error&) {
+    // As if it could not be opened.
+  }
 }
 
 ElfView::ElfView(ByteView bytes) : bytes_(bytes), header_(load<Elf64_Ehdr>(bytes)) {

@@ -10,6 +10,7 @@
 
 #include "base/address.h"
 #include "base/bytes.h"
+#include "symbols/elf/mapped_file.h"
 
 namespace lanedb::native {
 
@@ -17,14 +18,11 @@ namespace lanedb::native {
 class MappedFile {
  public:
   explicit MappedFile(const std::string& path);
-  MappedFile(const MappedFile&) = delete;
-  MappedFile& operator=(const MappedFile&) = delete;
-  ~MappedFile();
 
-  ByteView bytes() const { return bytes_; }
+  ByteView bytes() const { return mapping_ ? mapping_->bytes() : ByteView(); }
 
  private:
-  ByteView bytes_;
+  std::optional<lanedb::MappedFile> mapping_;
 };
 
 // The few facts that following the loader needs from an ELF file, read without building any index. A file

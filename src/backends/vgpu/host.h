@@ -35,6 +35,7 @@ class Host final : public ForwardingTarget, public CoreWriter {
   Checks* checks() override { return &link_->findings; }
   CoreWriter* core_writer() override { return ForwardingTarget::core_writer() ? this : nullptr; }
   void save_core(const CoreRequest& request) override;
+  Bytes signal_info(ThreadId thread) override { return ForwardingTarget::core_writer()->signal_info(thread); }
   void kill() override;
   void detach() override;
 

@@ -120,7 +120,10 @@ WorkItemAnswer PoclKernels::work_item(const Frame& frame) const {
       stack.target().read(stack.lane(), generic_address(group->context), mutable_view_of(context)) !=
           sizeof context ||
       context.local_size != size)
-    return {{}, "this work-group began before the debugger came"};
+    return {{},
+            stack.target().info().core_file.empty()
+                ? "this work-group began before the debugger came"
+                : "the core file does not say which work-group PoCL was running"};
 
   const Dim3 local_id{*index % size[0], *index / size[0] % size[1], *index / size[0] / size[1]};
   WorkItem item{{}, local_id, group->id, size, Dim3{}, context.offset, dimensions_of(context)};

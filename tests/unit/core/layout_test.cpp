@@ -44,7 +44,8 @@ TEST(StoredLayout, OfTheIndex) {
 
 TEST(StoredLayout, OfOurNotes) {
   ASSERT_EQ(native::kCoreVersion, 1U);
-  EXPECT_EQ((Numbers{raw(CoreNote::Version), raw(CoreNote::DevicePcs)}), (Numbers{0x4c440001, 0x4c440005}));
+  EXPECT_EQ((Numbers{raw(CoreNote::Version), raw(CoreNote::DevicePcs), raw(CoreNote::Time)}),
+            (Numbers{0x4c440001, 0x4c440005, 0x4c440006}));
   using namespace x86;
   EXPECT_EQ(kKeptRegisters, (std::array{kRip, kRdi, kRsi, kRdx, kRcx, kR8, kR9}));
 }
