@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "debugger/borrowed_focus.h"
+#include "debugger/core_files.h"
 #include "debugger/debugger.h"
 #include "debugger/execution.h"
 #include "values/convert.h"
@@ -15,8 +16,8 @@ namespace {
 
 constexpr auto kComputedNames = std::to_array<std::string_view>(
     {"_gthread", "_inferior", "_inferior_thread_count", "_kernel_instance_id", "_location_filename",
-     "_location_linenum", "_simd_lane", "_simd_width", "_thread", "_thread_workgroup", "_workitem_global_id",
-     "_workitem_global_size", "_workitem_local_id", "_workitem_local_size"});
+     "_location_linenum", "_siginfo", "_simd_lane", "_simd_width", "_thread", "_thread_workgroup",
+     "_workitem_global_id", "_workitem_global_size", "_workitem_local_id", "_workitem_local_size"});
 
 }  // namespace
 
@@ -58,6 +59,7 @@ std::optional<Value> FocusContext::computed_variable(std::string_view name) {
     return make_int(target ? static_cast<int>(target->threads().size()) : 0);
   if (name == "_thread") return make_int(has_thread ? static_cast<int>(raw(*focus_.thread)) : 0);
   if (name == "_gthread") return make_int(has_thread ? debugger_.global_number(focus_.key()) : 0);
+  if (name == "_siginfo") return has_thread ? signal_information(*target, *focus_.thread) : Value();
   if (name == "_simd_lane") return make_int(has_thread ? focus_.lane : -1);
   if (name == "_simd_width") return make_int(has_thread ? target->lanes(*focus_.thread).width : -1);
   if (frame() == nullptr) return Value();

@@ -74,6 +74,7 @@ class Process final : public Target,
                                      std::span<const CallArgument> arguments) override;
   CoreWriter* core_writer() override { return this; }
   void save_core(const CoreRequest& request) override;
+  Bytes signal_info(ThreadId id) override;
 
   SiteId insert(const SiteSpec& spec) override;
   void set_filter(SiteId site, const std::optional<SiteFilter>& filter) override;

@@ -6,6 +6,11 @@
 
 namespace lanedb::native {
 
+Bytes Process::signal_info(ThreadId id) {
+  const std::optional<siginfo_t>& signal = stopped(id).state.signal;
+  return signal ? bytes_of(*signal) : Bytes();
+}
+
 void Process::save_core(const CoreRequest& request) {
   // A device's driver may have been left some threads to run.
   pause();

@@ -20,7 +20,6 @@ namespace lanedb::native {
 namespace {
 
 constexpr std::size_t kLargestSaveArea = 16384;
-constexpr std::size_t kLegacySaveArea = 512;
 
 // The kernel resets the handler of a fault that is blocked.
 constexpr std::uint64_t kFaults =
@@ -143,7 +142,8 @@ const Bytes& Tracee::extended_registers() {
 
 void Tracee::put_extended_registers(Bytes& area) const {
   iovec block{area.data(), area.size()};
-  if (ptrace(PTRACE_SETREGSET, task_, area.size() > kLegacySaveArea ? NT_X86_XSTATE : NT_PRFPREG, &block) < 0)
+  if (ptrace(PTRACE_SETREGSET, task_, area.size() > kFloatingPointSet ? NT_X86_XSTATE : NT_PRFPREG, &block) <
+      0)
     throw_system_error("Couldn't write extended state status");
 }
 

@@ -5,12 +5,14 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "debugger/core_files.h"
 #include "debugger/debugger.h"
 #include "debugger/sources.h"
 #include "frontends/cli/view/highlighter.h"
 #include "frontends/cli/view/view_state.h"
 #include "symbols/build_time.h"
 #include "symbols/lookup.h"
+#include "target/core_file.h"
 
 namespace lanedb::cli {
 namespace {
@@ -92,7 +94,10 @@ void warn_if_source_is_newer(Session& session, const SourceFile& file, const Mod
   }
   // A checkout or a copy gives files their times in any order, within about a second.
   constexpr std::int64_t kSecond = 1'000'000'000;
+  const StoredProcess* core = open_core_file(session.debugger);
   const auto is_newer_than = [&](const Module& code) {
+    // Code in a core file was compiled before that was written, however lately it was loaded here.
+    if (core != nullptr && code.image().contents) return modified > core->written;
     return code.image().contents ? modified > build_time(code)
                                  : modified / kSecond > build_time(code) / kSecond;
   };
