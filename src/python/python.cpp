@@ -171,8 +171,8 @@ void PythonScripting::check_command(const cli::Command& command) {
   std::string_view rest = command.name;
   const std::string_view word = take_word(rest);
   const bool moves = command.topic == Topic::Running && word != "info" && word != "skip" && word != "handle";
-  if (moves || word == "file" || word == "return" ||
-      (word == "delete" && command.topic == Topic::Breakpoints) || word == "clear")
+  // Scripts do quit from `stop`, and nothing is used after that.
+  if (moves || (command.is_drastic && word != "quit"))
     throw Error(ErrorKind::Usage, "Cannot execute this command while the target is running.");
 }
 

@@ -91,7 +91,8 @@ void add_all_commands(Session& session, const Options& options) {
        .help =
            "Leave the debugger. A program that it started is killed, and one that it attached to runs on.",
        .repeats = false,
-       .run = [&](std::string_view text) { quit(session, text); }});
+       .run = [&](std::string_view text) { quit(session, text); },
+       .is_drastic = true});
   table.add({.name = "show version",
              .topic = Topic::Status,
              .help = "Show lanedb's version.",

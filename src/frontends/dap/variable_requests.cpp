@@ -167,11 +167,8 @@ class Inspector {
   }
 
   // The console asks no questions, and `k` or `r` may be a variable that has just gone out of scope.
-  static bool is_short_for_harm(std::string_view word, std::string_view command) {
-    constexpr std::string_view kHarmful[] = {"delete", "detach", "jump", "kill",
-                                             "quit",   "return", "run",  "start"};
-    return word != command &&
-           std::find(std::begin(kHarmful), std::end(kHarmful), command) != std::end(kHarmful);
+  static bool is_short_for_harm(std::string_view word, const cli::Command& command) {
+    return command.is_drastic && word != command.name;
   }
 
   // A name such as `n` or `x` is a command too. A variable of the frame wins where the line is an expression.
@@ -180,7 +177,7 @@ class Inspector {
     std::string_view rest = text;
     const std::string_view word = cli::take_command_word(rest);
     const auto entries = cli::entries_matching(server_.session.commands.root(), word);
-    if (entries.empty() || is_short_for_harm(word, entries.front()->node->command.name)) return false;
+    if (entries.empty() || is_short_for_harm(word, entries.front()->node->command)) return false;
     if (server_.is_running() || debugger_.find_frame(focus) == nullptr) return true;
     try {
       const std::unique_ptr<EvalContext> context = debugger_.context(focus);

@@ -171,7 +171,8 @@ void add_program_commands(Session& session) {
              .help = "Choose the program to debug.\nA name with no slash is also looked for in PATH.",
              .completes = Completes::File,
              .repeats = false,
-             .run = [&](std::string_view text) { load_file(session, text); }});
+             .run = [&](std::string_view text) { load_file(session, text); },
+             .is_drastic = true});
   table.add({.name = "info sharedlibrary",
              .aliases = {"info dll"},
              .topic = Topic::Files,

@@ -59,8 +59,8 @@ struct Command {
   bool opens_text = false;  // whether, with no arguments, it calls Interpreter::read_text
   // Replaces `completes` and `keywords`. Gets all of the arguments, and the word that they end in.
   std::function<Suggestions(std::string_view arguments, std::string_view word)> suggest;
-  // Whether it moves or ends the program, or drops breakpoints: not for an editor to guess, nor for a script
-  // to run in the middle of a stop.
+  // Whether it drops the program, its place or its breakpoints: not for an editor to guess from a short form,
+  // nor for a script to run in the middle of a stop.
   bool is_drastic = false;
 };
 

@@ -187,14 +187,20 @@ void add_breakpoint_edit_commands(Session& session) {
   add({.name = "delete",
        .aliases = {"d", "del"},
        .usage = "[NUMBER...]",
-       .help = "Delete breakpoints; with no number, all."},
+       .help = "Delete breakpoints; with no number, all.",
+       .is_drastic = true},
       remove_listed);
-  add({.name = "delete breakpoints", .usage = "[NUMBER...]", .help = "The same as `delete`."}, remove_listed);
+  add({.name = "delete breakpoints",
+       .usage = "[NUMBER...]",
+       .help = "The same as `delete`.",
+       .is_drastic = true},
+      remove_listed);
   add({.name = "clear",
        .aliases = {"cl"},
        .usage = "[LOCATION]",
        .help = "Delete the breakpoints at a location, or at the current line.",
-       .completes = Completes::Location},
+       .completes = Completes::Location,
+       .is_drastic = true},
       clear);
   add({.name = "enable",
        .aliases = {"en"},

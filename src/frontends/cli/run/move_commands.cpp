@@ -303,13 +303,15 @@ void add_move_commands(Session& session, const std::shared_ptr<Reporter>& report
        .usage = "LOCATION",
        .help = "Go on from another place, without running what lies between.",
        .completes = Completes::Location,
-       .repeats = false},
+       .repeats = false,
+       .is_drastic = true},
       &Mover::jump);
   add({.name = "return",
        .usage = "[EXPRESSION]",
        .help = "Leave the selected frame at once, with that result.",
        .completes = Completes::Expression,
-       .repeats = false},
+       .repeats = false,
+       .is_drastic = true},
       &Mover::force_return);
   add({.name = "signal",
        .usage = "SIGNAL",

@@ -191,16 +191,17 @@ void add_environment_commands(Session& session) {
 void add_process_commands(Session& session, const std::shared_ptr<Reporter>& reporter) {
   const auto add_start = [&](std::string name, std::vector<std::string> aliases, std::string help,
                              StartAt where) {
-    session.commands.add({.name = std::move(name),
-                          .aliases = std::move(aliases),
-                          .topic = Topic::Running,
-                          .usage = "[ARGUMENTS]",
-                          .help = std::move(help),
-                          .completes = Completes::File,
-                          .repeats = false,
-                          .run = [&session, reporter, where](std::string_view arguments) {
-                            start_program(session, *reporter, arguments, where);
-                          }});
+    session.commands.add(
+        {.name = std::move(name),
+         .aliases = std::move(aliases),
+         .topic = Topic::Running,
+         .usage = "[ARGUMENTS]",
+         .help = std::move(help),
+         .completes = Completes::File,
+         .repeats = false,
+         .run = [&session, reporter,
+                 where](std::string_view arguments) { start_program(session, *reporter, arguments, where); },
+         .is_drastic = true});
   };
   add_start("run", {"r"},
             "Start the program.\nA shell reads the arguments, so quotes, patterns and redirections work. "
@@ -222,13 +223,15 @@ void add_process_commands(Session& session, const std::shared_ptr<Reporter>& rep
                         .topic = Topic::Running,
                         .help = "Let the process run on by itself, with no trace of the debugger.",
                         .repeats = false,
-                        .run = [&](std::string_view) { detach(session); }});
+                        .run = [&](std::string_view) { detach(session); },
+                        .is_drastic = true});
   session.commands.add({.name = "kill",
                         .aliases = {"k"},
                         .topic = Topic::Running,
                         .help = "End the program, whichever inferior has the focus.",
                         .repeats = false,
-                        .run = [&](std::string_view) { kill_program(session); }});
+                        .run = [&](std::string_view) { kill_program(session); },
+                        .is_drastic = true});
   session.commands.add({.name = "info program",
                         .topic = Topic::Status,
                         .help = "Say whether the program is running, and why it last stopped.",
