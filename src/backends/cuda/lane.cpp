@@ -144,7 +144,8 @@ void Lane::return_to_call_of(const cubin::Code& callee) {
 
 std::optional<std::uint64_t> Lane::address_of_atomic() const {
   for (std::size_t depth = 0; depth < calls_.size(); ++depth) {
-    const Pc pc = calls_[depth].pc - (depth > 0 ? 1 : 0);
+    // After a call, only the copies that it keeps are listed.
+    const Pc pc = calls_[depth].pc;
     const Images::Place place = images_.find(pc);
     if (!place || !is_compilers_own(*place.function)) break;
     const cubin::Flow* flow =

@@ -1,6 +1,5 @@
 #include "backends/cuda/launcher.h"
 
-#include <fcntl.h>
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
@@ -9,6 +8,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "backends/cuda/children.h"
 #include "backends/cuda/detaching.h"
 #include "backends/cuda/device.h"
 #include "backends/forwarding_target.h"
@@ -34,27 +34,16 @@ std::vector<std::string_view> context_enders(const ModuleImage& image) {
   return {};
 }
 
-// The variables of the handshake, with the values that they had before it.
-using OldValues = std::vector<std::pair<Address, std::uint32_t>>;
-
-// A child would take the debugger for its own, and wait for it for ever when it exits.
-void restore_in_child(const OldValues& values, int child) {
-  if (values.empty()) return;
-  const native::FileDescriptor memory(open(native::proc_path(child, "mem").c_str(), O_WRONLY | O_CLOEXEC));
-  for (const auto& [address, old] : values)
-    if (pwrite(memory.get(), &old, sizeof old, static_cast<off_t>(address.offset)) < 0) return;
-}
-
 // A process that joins the driver's debugger interface when it loads the driver.
 class Host final : public ForwardingTarget, public DeviceImages {
  public:
-  Host(std::shared_ptr<Target> process, CudaOptions options, std::shared_ptr<OldValues> old_values)
+  Host(std::shared_ptr<Target> process, CudaOptions options, std::shared_ptr<Inheritance> inheritance)
       : ForwardingTarget(*process),
         process_(std::move(process)),
         options_(std::move(options)),
         sources_(epoll_create1(EPOLL_CLOEXEC)),
         ending_timer_(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)),
-        old_values_(std::move(old_values)) {
+        inheritance_(std::move(inheritance)) {
     if (!sources_ || !ending_timer_) throw_system_error("epoll_create1");
     watch(ending_timer_.get());
     watch(process_->event_fd());
@@ -113,6 +102,7 @@ class Host final : public ForwardingTarget, public DeviceImages {
 
   std::optional<Event> poll() override {
     if (link_) link_->drain();
+    if (link_ && !link_->devices().empty()) inheritance_->has_context = true;
     if (link_ && !link_->failure().empty()) give_up(link_->failure());
     if (!notice_.empty()) return Event{std::nullopt, Notice{std::exchange(notice_, {})}};
     if (link_) {
@@ -140,8 +130,9 @@ class Host final : public ForwardingTarget, public DeviceImages {
 
   // A stop at the user's own site finds a lost fault just as well.
   SiteId insert(const SiteSpec& spec) override {
+    // Not Unsupported, which would have the host single-stepped for it.
     if (spec.kind != SiteKind::Code && is_only_on_device(spec.address))
-      throw Error(ErrorKind::Unsupported, "Watchpoints are not supported on NVIDIA GPUs.");
+      throw Error(ErrorKind::Usage, "Watchpoints are not supported on NVIDIA GPUs.");
     if (const auto own = context_ends_.find(spec.address.offset); own != context_ends_.end() && own->second)
       process_->remove(*std::exchange(own->second, std::nullopt));
     const SiteId site = process_->insert(spec);
@@ -261,14 +252,15 @@ class Host final : public ForwardingTarget, public DeviceImages {
 
   void connect(const ModuleImage& library) {
     const native::MappedFile file(library.path);
-    old_values_->clear();
+    inheritance_->old_values.clear();
     try {
       std::unique_ptr<Driver> driver = options_.open_driver(library.path);
       for (const auto& [name, value] : driver->handshake()) {
         const std::optional<std::uint64_t> symbol = native::ElfView(file.bytes()).find_symbol(name);
         if (!symbol)
           throw Error(ErrorKind::Unsupported, "The driver has no debugger interface ({} is missing).", name);
-        auto& [address, old] = old_values_->emplace_back(generic_address(library.bias + *symbol), 0);
+        auto& [address, old] =
+            inheritance_->old_values.emplace_back(generic_address(library.bias + *symbol), 0);
         process_->read({}, address, mutable_view_of(old));
         if (process_->write({}, address, view_of(value)) != sizeof value)
           throw Error(ErrorKind::Memory, "Cannot set the driver's {}.", name);
@@ -283,14 +275,14 @@ class Host final : public ForwardingTarget, public DeviceImages {
 
   void give_up(const std::string& why) {
     // A driver that has been told of a debugger waits for it for ever.
-    for (const auto& [address, old] : *old_values_) process_->write({}, address, view_of(old));
+    for (const auto& [address, old] : inheritance_->old_values) process_->write({}, address, view_of(old));
     notice_ = "warning: Kernels on NVIDIA GPUs cannot be debugged. " + why;
     end_link();
   }
 
   void end_link() {
     context_ends_.clear();
-    old_values_->clear();
+    *inheritance_ = {};
     set_ending_timer(false);
     if (!link_) return;
     epoll_ctl(sources_.get(), EPOLL_CTL_DEL, link_->event_fd(), nullptr);
@@ -327,7 +319,7 @@ class Host final : public ForwardingTarget, public DeviceImages {
   CudaOptions options_;
   native::FileDescriptor sources_;
   native::FileDescriptor ending_timer_;
-  std::shared_ptr<OldValues> old_values_;
+  std::shared_ptr<Inheritance> inheritance_;
   bool is_ending_ = false;
   std::uint64_t unloads_before_ending_ = 0;
   std::shared_ptr<Link> link_;
@@ -349,17 +341,17 @@ class LauncherWithGpus final : public Launcher {
 
   std::shared_ptr<Target> launch(const LaunchSpec& spec) override {
     if (spec.environment.contains(kDisablingVariable)) return host_->launch(spec);
-    auto old_values = std::make_shared<OldValues>();
+    auto inheritance = std::make_shared<Inheritance>();
     LaunchSpec own = spec;
-    own.prepare_child = [old_values](int child) { restore_in_child(*old_values, child); };
-    return std::make_shared<Host>(host_->launch(own), options_, old_values);
+    own.prepare_child = [inheritance](int child) { inheritance->undo_in(child); };
+    return std::make_shared<Host>(host_->launch(own), options_, inheritance);
   }
 
   std::shared_ptr<Target> attach(int pid) override {
     std::shared_ptr<Target> process = host_->attach(pid);
     const std::vector<ModuleImage> modules = process->modules();
     if (std::none_of(modules.begin(), modules.end(), is_driver)) return process;
-    return std::make_shared<Host>(std::move(process), options_, std::make_shared<OldValues>());
+    return std::make_shared<Host>(std::move(process), options_, std::make_shared<Inheritance>());
   }
 
  private:

@@ -3,6 +3,8 @@
 #include <sys/eventfd.h>
 
 #include <algorithm>
+#include <csignal>
+#include <cstdlib>
 
 #include "backends/cuda/device.h"
 #include "base/error.h"
@@ -89,6 +91,14 @@ std::shared_ptr<Device> Link::take_new_device() {
 bool Link::holds_host() const {
   return std::any_of(devices_.begin(), devices_.end(),
                      [](const auto& entry) { return entry.second->holds_host(); });
+}
+
+bool Link::is_program_killed() const {
+  constexpr std::string_view label = "\nShdPnd:";
+  const std::string status = native::read_file(native::proc_path(process_.info().pid, "status"));
+  const std::size_t at = status.find(label);
+  return at != status.npos &&
+         (std::strtoull(&status[at + label.size()], nullptr, 16) >> (SIGKILL - 1) & 1) != 0;
 }
 
 bool Link::has_work_besides(const Device& device) const {

@@ -33,6 +33,8 @@ class Link : public std::enable_shared_from_this<Link> {
   const std::map<unsigned, std::shared_ptr<Device>>& devices() const { return devices_; }
   // Whether a GPU is moving single warps, or has a fault. Either way the host must not run on.
   bool holds_host() const;
+  // Whether the program has been sent SIGKILL. A move of one of its warps would then never return.
+  bool is_program_killed() const;
   bool has_work_besides(const Device& device) const;
   Driver& driver() const { return *driver_; }
   // Why the session could not begin, once drain() has found that out.

@@ -289,6 +289,8 @@ std::optional<Event> Device::poll() {
   // Draining may have taken a wake that was meant for the host or for another GPU.
   if (link_->has_work_besides(*this)) link_->wake();
   if (!has_work()) return std::nullopt;
+  // The host is about to report its end.
+  if ((!moves_.empty() || !moved_.empty()) && link_->is_program_killed()) return std::nullopt;
   if (fault_ && (fault_->is_reported || !moves_.empty())) return report_fault();
 
   if (!moves_.empty()) {

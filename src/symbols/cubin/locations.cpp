@@ -178,6 +178,19 @@ bool has_value(std::span<const Residence> residences, std::uint64_t size, Pc pc)
   return (words & 1) != 0 && (size <= 4 || (words & 2) != 0);
 }
 
+// The instructions that store to each word of the frame.
+std::map<Register, std::vector<Pc>> find_spill_stores(const Cubin& cubin, const Code& function) {
+  std::map<Register, std::vector<Pc>> stores;
+  for (Pc pc = function.range.begin; pc < function.range.end; pc += kInstructionSize) {
+    const std::optional<Sass::Access> store = cubin.instruction_at(pc)->local_store();
+    for (std::uint32_t byte = 0; store && byte < store->size; byte += 4)
+      stores[register_id(RegisterClass::SpilledInFrame,
+                         store->base << 16 | ((store->offset + byte) & 0xffff))]
+          .push_back(pc);
+  }
+  return stores;
+}
+
 // The load of a kernel's parameter that has this offset.
 std::optional<Assignment> load_at(const Cubin& cubin, const Code& kernel, std::uint64_t offset) {
   for (unsigned ordinal = 0; ordinal < cubin.ptx_of(kernel)->parameter_count(); ++ordinal) {
@@ -222,15 +235,14 @@ std::vector<Location::Entry> list_entries(const Followed& followed, std::uint64_
 
 }  // namespace
 
-// The map has one range from a spill to its last use. In a branch between them that has no use for the value,
-// another may have its slot.
+// The map goes on naming a spill slot after the value's last use, though another value may have it by then.
 bool Storage::is_in_lent_slot(HolderId id, Pc pc) const {
-  const Flow& flow = *cubin.flow_of(function);
-  const std::size_t here = flow.step_at(pc).value_or(0);
-  for (const Residence& one : cubin.residences(function, flow.holder(id).name)) {
-    if (!is_spilled(one.home) || !one.range.contains(pc) || flow.is_live(id, here, false)) continue;
-    for (std::size_t step = here, last = flow.step_at(one.range.end - 1).value_or(0); step <= last; ++step)
-      if (flow.is_live(id, step, false)) return true;
+  for (const Residence& one : cubin.residences(function, cubin.flow_of(function)->holder(id).name)) {
+    if (!is_spilled(one.home) || !one.range.contains(pc) || is_needed(id, pc)) continue;
+    if (spill_stores.empty()) spill_stores = find_spill_stores(cubin, function);
+    // It is believed if it begins at the slot's only store.
+    const std::vector<Pc>& stores = spill_stores[one.home];
+    if (stores.size() != 1 || one.range.begin - stores.front() > 2 * kInstructionSize) return true;
   }
   return false;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 
@@ -34,6 +35,7 @@ struct Storage {
   const Code& function;
   std::set<HolderId> own;             // only these can be assigned to: the others merely have the same value
   std::optional<std::int64_t> depot;  // the offset of %SP from the frame base
+  mutable std::map<Register, std::vector<Pc>> spill_stores;  // filled in when first needed
 
   // One that can be read at `pc`.
   std::optional<Choice> choose(const Holders& holders, std::uint64_t size, Pc pc) const;

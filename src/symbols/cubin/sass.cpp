@@ -201,6 +201,12 @@ std::optional<std::int64_t> Sass::stack_offset() const {
   return field(9, 3) == from_immediate ? std::optional(signed_field(32, 32)) : std::nullopt;
 }
 
+std::optional<Sass::Access> Sass::local_store() const {
+  if (operation() != kStl) return std::nullopt;
+  return Access{static_cast<unsigned>(field(24, 8)), signed_field(40, 24), kAccessSizes.at(field(73, 3)),
+                true};
+}
+
 std::optional<Sass::Access> Sass::access() const {
   constexpr std::array atomics = {kAtom,       kAtomCas,  kRed,   kAtomFloat,
                                   kAtomgFloat, kRedFloat, kAtomg, kAtomgCas};

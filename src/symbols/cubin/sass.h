@@ -50,6 +50,8 @@ class Sass {
   std::optional<std::int64_t> stack_offset() const;
   // Only for generic and global memory.
   std::optional<Access> access() const;
+  // Its `base` is one register.
+  std::optional<Access> local_store() const;
 
  private:
   std::uint64_t field(unsigned first, unsigned count) const;
