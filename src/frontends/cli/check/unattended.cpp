@@ -71,7 +71,11 @@ class UnattendedRun final : private Observer {
   void on_warning(const std::string& message) override { console_.warning(message); }
   void on_dprintf(const std::string& text) override { console_.write_raw(text); }
   void on_device(int inferior, const std::string& /*notice*/) override {
-    has_run_kernel_ = has_run_kernel_ || debugger_.find_inferior(inferior)->target()->checks() != nullptr;
+    Target& device = *debugger_.find_inferior(inferior)->target();
+    if (device.checks() != nullptr)
+      has_run_kernel_ = true;
+    else
+      outcome_.problems.push_back(fmt::format("kernels on {} cannot be checked", device.info().device->name));
   }
 
   bool goes_on_from(const Stop& stop) {
