@@ -78,7 +78,7 @@ class RegisterVariable {
     }
     if (description.is_parameter) return add_argument(notes);
     for (Assignment& note : notes) {
-      if (may_be_early(note)) continue;
+      if (may_be_early(note) || may_be_late(note)) continue;
       const int line = line_of(code_, note, name_);
       if (is_unpacked_later(line) || (note.holder && !is_of_same_kind(*note.holder))) {
         if (note.holder) first_items_.emplace(line, *note.holder);
@@ -112,6 +112,17 @@ class RegisterVariable {
     return note.holder && previous != line && code_.assigns(line, name_) &&
            !code_.statements.at(line).reads(name_) &&
            flow_.holder(*note.holder).kind == Holder::Kind::Register && !origins_of(*note.holder, previous);
+  }
+
+  // A statement with no code has its note in the next one, which may assign to it too.
+  bool may_be_late(const Assignment& note) const {
+    const int line = code_.lines[note.step];
+    const auto statement = code_.statements.find(line);
+    if (!note.holder || !code_.assigns(line, name_) || statement == code_.statements.begin()) return false;
+    const int before = std::prev(statement)->first;
+    return code_.assigns(before, name_) && !statement->second.reads(name_) &&
+           std::find(code_.lines.begin(), code_.lines.end(), before) == code_.lines.end() &&
+           flow_.holder(*note.holder).kind == Holder::Kind::Register && !origins_of(*note.holder, line);
   }
 
   bool is_of_same_kind(HolderId id) const {
@@ -168,8 +179,10 @@ class RegisterVariable {
 
   // `x += y` makes a new value, so a note there of one from elsewhere is of what `x` was before.
   bool is_old_value(HolderId id, int line) const {
-    if (!code_.assigns(line, name_) || flow_.holder(flow_.original(id)).kind == Holder::Kind::Constant)
-      return false;
+    const std::vector<std::size_t>& writers = flow_.writers(id);
+    const bool is_new_constant = flow_.holder(flow_.original(id)).kind == Holder::Kind::Constant &&
+                                 (writers.empty() || code_.lines[writers.front()] == line);
+    if (!code_.assigns(line, name_) || is_new_constant) return false;
     const PythonStatement& statement = code_.statements.at(line);
     return statement.assigned.size() == 1 && statement.reads(name_) && !origins_of(id, line);
   }
