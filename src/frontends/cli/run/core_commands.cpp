@@ -108,7 +108,6 @@ void add_core_commands(Session& session, const std::shared_ptr<Reporter>& report
                 .completes = Completes::File,
                 .repeats = false,
                 .run = open,
-                .is_drastic = true,
                 .is_drastic = true});
   commands.add({.name = "target", .topic = Topic::Files, .help = "Choose what to debug."});
   commands.add({.name = "target core",
@@ -122,7 +121,6 @@ void add_core_commands(Session& session, const std::shared_ptr<Reporter>& report
                       if (arguments.empty()) throw Error(ErrorKind::Usage, "No core file specified.");
                       open(arguments);
                     },
-                .is_drastic = true,
                 .is_drastic = true});
   commands.add({.name = "generate-core-file",
                 .aliases = {"gcore"},
