@@ -338,8 +338,9 @@ std::optional<Followed> follow(const Cubin& cubin, const Code& function, const D
       flow ? notes_of(cubin, function, description.location, variable->type->size()) : std::nullopt;
   if (!notes) return std::nullopt;
   const History history = find_history(*flow, std::move(*notes), *variable);
-  return Followed{{cubin, function, history.own},
-                  {*flow, history.assignments, Whereabouts::Scope::Registers, history.own}};
+  Storage storage{cubin, function, history.own};
+  Whereabouts whereabouts{*flow, history.assignments, Whereabouts::Scope::Registers, history.own};
+  return Followed{std::move(storage), std::move(whereabouts)};
 }
 
 const Cubin* cubin_of(const Module& module) {
