@@ -316,7 +316,9 @@ def test_ranks_that_write_one_file_are_warned(command):
     check(output, "Other ranks may write shared.csv too", "! may write own")
 
 
-@pytest.mark.parametrize("flags", [["--check"], ["-batch", *commands("handle SIGUSR1 nostop", "run"), "--args"]])
+@pytest.mark.parametrize(
+    "flags", [["--check"], ["-batch", *commands("handle SIGUSR1 nostop", "run"), "--args"]]
+)
 def test_a_checkpoint_signal_reaches_the_program(flags):
     script = "trap 'echo checkpoint; exit' USR1; kill -USR1 $PPID; while :; do :; done"
     check(alone(*flags, "sh", "-c", script, SLURM_PROCID="0", SLURM_STEP_NUM_TASKS="1")[1], "checkpoint")

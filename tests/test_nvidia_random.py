@@ -47,7 +47,12 @@ def assignment(rng):
         [[(text, text + ";")] for text in same]
         + [
             [(f"{v}, {w} = two({x}, {y})", f"{{ Two t = two({x}, {y}); {v} = t.first; {w} = t.second; }}")],
-            [(f"{v}, {w} = {w}, {v}", rng.choice([f"{{ long t = {v}; {v} = {w}; {w} = t; }}", f"SWAP({v}, {w});"]))],
+            [
+                (
+                    f"{v}, {w} = {w}, {v}",
+                    rng.choice([f"{{ long t = {v}; {v} = {w}; {w} = t; }}", f"SWAP({v}, {w});"]),
+                )
+            ],
             [(f"{v} = {x} if {y} > {k} else {w}", f"{v} = {y} > {k} ? {x} : {w};")],
             [(f"{v} += 1", rng.choice([f"++{v};", f"{v}++;"]))],
             [(f"if {y} > {k}: {v} = {x} + 1", f"if ({y} > {k}) {v} = {x} + 1;")],
