@@ -1,5 +1,6 @@
 """What has been released, as tests/released lists it, is still there."""
 
+import lzma
 import subprocess
 
 from harness.dap import DapClient
@@ -65,4 +66,21 @@ def test_saved_breakpoints():
         "stop only if right > 2",
         "4 breakpoint keep n",
         "5 catchpoint keep y",
+    )
+
+
+def test_a_core_file_with_lanes(tmp_path):
+    """Saved from examples/blur.c at `break blur.cl:3 workitem 30`. None of its other files is at hand."""
+    core = tmp_path / "core"
+    core.write_bytes(lzma.decompress((RELEASED / "blur-0.1.core.xz").read_bytes()))
+    commands = ["up", "info locals", "print in[29]@3", "lanes right", "info kernels"]
+    arguments = [word for command in commands for word in ("-ex", command)]
+    check(
+        run("-batch", "-iex", f"set sysroot {tmp_path}", "-c", core, *arguments).stdout,
+        "#0 average (left=87, middle=90, right=90) at blur.cl:3",
+        "Current thread is 2.2:14",
+        "i = 30 left = 29 right = 30",
+        "$1 = {87, 90, 93}",
+        "16-29 14 17 .. 30 = 1 + X",
+        "* 1 blur 32 32 running",
     )
