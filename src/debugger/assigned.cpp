@@ -63,8 +63,10 @@ bool is_before_declaration(const FrameVariable& variable, const Frame& frame) {
   if (rows.empty()) return false;
   // The variable of a `for` statement is used all over its line.
   if (rows.front().line == declared.line) return frame.pc() == rows.front().range.begin;
-  return place.line->line == declared.line ||
-         (place.module->kind() == ModuleKind::Device && returns_to_line(rows, frame, declared.line));
+  // In C++ on the host, a destructor or a landing pad can come back to that line too.
+  const bool is_kernel =
+      place.module->kind() == ModuleKind::Device || place.function->unit->info().language == Language::OpenCl;
+  return place.line->line == declared.line || (is_kernel && returns_to_line(rows, frame, declared.line));
 }
 
 bool may_have_skipped_declaration(const FrameVariable& variable, const Frame& frame) {

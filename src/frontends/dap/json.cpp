@@ -82,6 +82,7 @@ Arguments::Arguments() : json_(std::make_shared<Json>(Json::object())) {}
 Arguments Arguments::parse(std::string_view text) {
   check_depth(text);
   auto json = std::make_shared<const Json>(Json::parse(text, nullptr, false));
+  if (json->is_discarded()) throw Error(ErrorKind::Usage, "The message is not valid JSON in UTF-8.");
   if (!json->is_object()) throw Error(ErrorKind::Usage, "The message is not a JSON object.");
   return Arguments(std::move(json));
 }

@@ -27,6 +27,13 @@ kernel void ids(global int* out, local int* scratch) {
   out[x] = odd;                           // @store
 }
 
+kernel void wrapped(global int* out, local int* scratch) {
+  int x = get_global_id(0);
+  int sum = x * 100 +
+            scale(x, 2);  // @continued
+  out[x] = sum;           // @summed
+}
+
 kernel void reduce(global int* out, local int* scratch) {
   int gid = get_global_id(0);
   int lid = get_local_id(0);
