@@ -495,7 +495,8 @@ def test_opencl_kernel_on_pocl(tmp_path):
     program = build("opencl/kernels.c")
     stop = ["break ids workitem 13", "run", "next", "next"]
     look = ["frame", "print x", "print $_workitem_global_id", "print $_thread_workgroup"]
-    variables = {"OCL_ICD_VENDORS": POCL, "POCL_CACHE_DIR": f"{program}.cache"}
+    # With an empty cache, PoCL's compiler leaves spoilt copies of the text in memory.
+    variables = {"OCL_ICD_VENDORS": POCL, "POCL_CACHE_DIR": str(tmp_path / "cache")}
     output = check_core_shows_the_same([program, "ids:16:4"], stop, look, tmp_path, **variables)
     check(output, "get_global_id", "$1 = 13 $2 = {13, 0, 0} $3 = {3, 0, 0}")
 

@@ -144,9 +144,14 @@ Sources::Text Sources::find_text(const Kernels& kernels, const Unit& unit, const
   // A string that was found in memory may have run into what lies around it.
   const Text shortest = *std::min_element(texts.begin(), texts.end(),
                                           [](const Text& a, const Text& b) { return a->size() < b->size(); });
-  const bool is_certain =
-      std::all_of(texts.begin(), texts.end(), [&](const Text& each) { return contains(*each, *shortest); });
-  return is_certain ? shortest : nullptr;
+  const auto is_in_all = [&](std::string_view part) {
+    return std::all_of(texts.begin(), texts.end(), [&](const Text& each) { return contains(*each, part); });
+  };
+  if (is_in_all(*shortest)) return shortest;
+  // A copy that has been freed may have lost its end.
+  const Text whole_lines =
+      std::make_shared<const std::string>(shortest->substr(0, shortest->rfind('\n') + 1));
+  return is_in_all(*whole_lines) && fingerprint.matches(*whole_lines) ? whole_lines : nullptr;
 }
 
 const std::string* Sources::text_of(const SourceFile& file) const {
