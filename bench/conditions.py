@@ -31,7 +31,7 @@ class Kernel:
     location: str
     arguments: Sequence[str] = ()
     gdb_location: str | None = None
-    items: int = ITEMS
+    unit: str = "items"
 
 
 FALSE = Case("a false condition", "if element < 0")
@@ -63,7 +63,7 @@ def cost(
         outcome.find(r"^(Breakpoint 2 at)")
         return kernel_time(outcome)
 
-    runs = 4 if is_ours and items == kernel.items else 1
+    runs = 4 if is_ours and items == ITEMS else 1
     debugged, alone = bench.least(measure, lambda: kernel_time(execute(program)), runs)
     return debugged.minus(alone.value).per(items)
 
@@ -74,10 +74,9 @@ def lines(bench: Bench, kernel: Kernel, cases: Sequence[Case]) -> Iterator[Line]
         if case is FALSE:
             peers["gdbserver"] = cost(bench, bench.gdb, kernel, case, PEER_ITEMS, remote=True)
         for scale in bench.scales if case is FALSE else bench.scales[:1]:
-            ours = cost(bench, bench.lanedb, kernel, case, kernel.items * scale)
-            yield Line(
-                f"{kernel.name}, {case.work}: each of {kernel.items * scale:,} items", ours, peers, GOALS
-            )
+            ours = cost(bench, bench.lanedb, kernel, case, ITEMS * scale)
+            work = f"{kernel.name}, {case.work}: each of {ITEMS * scale:,} {kernel.unit}"
+            yield Line(work, ours, peers, GOALS)
 
 
 @row
@@ -99,8 +98,7 @@ def sycl(bench: Bench) -> Iterator[Line]:
     element = Case(
         "an accessor's element in the condition", "if in[i] < 0", "if in.MData[i.common_array[0]] < 0"
     )
-    # An unoptimised SYCL work-item takes a microsecond by itself.
-    kernel = Kernel("SYCL", program, program.at("store"), items=ITEMS // 16)
+    kernel = Kernel("SYCL", program, program.at("store"), unit="passes")
     yield from lines(bench, kernel, [FALSE, element, WORK_ITEM, IGNORED])
 
 

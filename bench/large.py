@@ -95,4 +95,5 @@ def generated(bench: Bench) -> Iterator[Line]:
 def itself(bench: Bench) -> Iterator[Line]:
     """The same on lanedb, built by GCC with -g."""
     program = debug_build_of_lanedb().given("-nx", "-batch", "-ex", "print 42")
-    yield compare(bench, "lanedb itself", program, "lanedb::parse_syntax", ["text._M_len"])
+    # Not the parameter's value: GDB stops before it has been stored.
+    yield compare(bench, "lanedb itself", program, "lanedb::parse_syntax", ["sizeof(text)"])

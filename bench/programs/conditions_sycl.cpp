@@ -4,13 +4,16 @@
 
 #include "conditions_timing.h"
 
+// An unoptimised work-item takes microseconds by itself, whose noise would hide the cost of a single pass.
+constexpr int kPasses = 64;
+
 int main(int, char** arguments) {
-  const size_t length = std::atol(arguments[1]);
+  const size_t length = std::atol(arguments[1]) / kPasses;
   std::vector<int> samples(length, 14), results(length);
   sycl::queue queue(sycl::cpu_selector_v);
   sycl::buffer input(samples), output(results);
   double begin = 0;
-  for (const size_t count : {size_t{kWarmUp}, length}) {
+  for (const size_t count : {size_t{1}, length}) {
     begin = now();
     queue
         .submit([&](sycl::handler& handler) {
@@ -18,7 +21,11 @@ int main(int, char** arguments) {
           sycl::accessor out(output, handler, sycl::write_only);
           handler.parallel_for(sycl::range(count), [=](sycl::id<1> i) {
             const int element = in[i];
-            out[i] = 3 * element;  // @store
+            int sum = 0;
+            for (int pass = 0; pass < kPasses; ++pass) {
+              sum += element;  // @store
+            }
+            out[i] = sum;
           });
         })
         .wait();
